@@ -21,7 +21,6 @@ from benchmarks import (
     ranking,
     reading,
     reads,
-    stable,
 )
 
 SECTIONS = {
@@ -43,14 +42,13 @@ SECTIONS = {
     "reading": reading.speed,
     "ranking-speed": ranking.speed,
     "ranking-growth": ranking.growth,
-    "ranking-new-data": ranking.on_new_queries,
     "classification-speed": classification.speed,
     "classification-growth": classification.growth,
-    "classification-new-data": classification.on_new_data,
-    "classification-optuna": classification.against_long_optuna,
     "advice": advice.on_new_data,
-    "stable": stable.on_new_data,
-    "stable-cost": stable.cost,
+    "advice-maps": advice.from_maps,
+    "advice-noise": advice.on_noise,
+    "advice-errors": advice.errors,
+    "advice-time": advice.times,
     "traced-speed": custom.speed,
     "traced-rivals": custom.against_rivals,
     "any-time": any_time.against_rivals,

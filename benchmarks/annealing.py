@@ -35,6 +35,13 @@ class Work(NamedTuple):
     # For greedy selection: each model's scores, and the plain run on a sum of those.
     parts: np.ndarray | None = None
     score_of_sum: Callable[[np.ndarray], float] | None = None
+    # For weights of either sign: what a point is divided by to give them.
+    scales: np.ndarray | None = None
+
+
+class Tuned(NamedTuple):
+    score: float
+    point: np.ndarray
 
 
 def _of_sums(family: Family, examples: Any, parts: np.ndarray, score: Callable) -> Work:
@@ -47,12 +54,15 @@ def _of_sums(family: Family, examples: Any, parts: np.ndarray, score: Callable) 
 
 
 def six_runs() -> Work:
-    queries = ranking.queries_of(6)
+    return fusion(ranking.RUNS, ranking.queries_of(6))
+
+
+def fusion(names: list[str], queries: list[Query]) -> Work:
     documents = [sorted(set().union(*query.scores.values()), reverse=True) for query in queries]
-    parts = np.full((6, len(queries), max(map(len, documents))), -1.0)
+    parts = np.full((len(names), len(queries), max(map(len, documents))), -1.0)
     gains, discounts = np.zeros(parts.shape[1:]), 1 / np.log2(np.arange(2, 12))
     for row, (query, own) in enumerate(zip(queries, documents, strict=True)):
-        for part, run in zip(parts, map(query.scores.get, ranking.RUNS), strict=True):
+        for part, run in zip(parts, map(query.scores.get, names), strict=True):
             low, high = min(run.values()), max(run.values())
             part[row, : len(own)] = [(run.get(each, low) - low) / (high - low) for each in own]
         grades = query.relevance
@@ -65,18 +75,18 @@ def six_runs() -> Work:
         ranked = top[rows, np.argsort(-sums[rows, top], axis=1)]
         return float((gains[rows, ranked] @ discounts).mean())
 
-    return _of_sums(Fusion(ranking.RUNS), queries, parts, ndcg)
+    return _of_sums(Fusion(names), queries, parts, ndcg)
 
 
-def _classifier(work: classification.Work) -> Work:
+def classifier(work: classification.Work) -> Work:
     if work.has_cuts or len(work.models) == 1:
         return Work(work.family, work.predictions, work.score, work.untuned)
     parts = np.ascontiguousarray(np.moveaxis(work.table, -1, 0))
     return _of_sums(work.family, work.predictions, parts, lambda s: work.score_of(s.argmax(axis=1)))
 
 
-def votes() -> Work:
-    frame = classification.read("qnli_votes")
+def votes(rows: np.ndarray | slice = slice(None)) -> Work:
+    frame = classification.read("qnli_votes").iloc[rows]
     names, labels = [name for name in frame if name.startswith("m")], frame["label"].to_numpy()
     scores = {name: frame[name].to_numpy(float) for name in names}
     examples = Predictions(scores, labels)
@@ -86,46 +96,49 @@ def votes() -> Work:
 
 def seven_essay_models() -> Work:
     names = [name for name in classification.read("essays") if name.startswith("exp")]
-    return _classifier(classification.essays(*names))
+    return classifier(classification.essays(*names))
 
 
 def _diamonds(metric: str, models: int) -> Work:
-    return _classifier(classification.diamonds(metric, models))
+    return classifier(classification.diamonds(metric, models))
 
 
-def _by_cma(work: Work, seed: int) -> float:
+def by_cma(work: Work, seed: int) -> Tuned:
     options = {"seed": seed + 1, "verbose": -9, "maxfevals": EVALUATIONS, "tolflatfitness": 100}
     search = cma.CMAEvolutionStrategy(work.untuned, work.untuned[0] / 2, options)
-    return -search.optimize(lambda point: -work.score(point)).result.fbest
+    found = search.optimize(lambda point: -work.score(point)).result
+    return Tuned(-found.fbest, found.xbest)
 
 
-def _by_optuna(work: Work, seed: int) -> float:
+def _by_optuna(work: Work, seed: int) -> Tuned:
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=seed))
     names = list(map(str, range(len(work.untuned))))
     study.optimize(
         lambda t: work.score(np.array([t.suggest_float(n, 0, 1) for n in names])), TRIALS
     )
-    return study.best_value
+    return Tuned(study.best_value, np.array(list(study.best_params.values())))
 
 
-def _greedily(work: Work, _: int) -> float:
+def greedily(work: Work, _: int) -> Tuned:
     """Each round adds the model that helps most.
 
     Few models may each be added again. Among many votes, that would never get past the first one.
     """
-    total, best, left = np.zeros_like(work.parts[0]), -np.inf, list(work.parts)
+    counts, total, found = np.zeros(len(work.parts)), np.zeros_like(work.parts[0]), []
     for _ in range(GREEDY_ROUNDS):
-        scores = [work.score_of_sum(total + part) for part in left]
-        chosen, best = np.argmax(scores), max(best, *scores)
-        total += left.pop(chosen) if len(work.parts) > GREEDY_ROUNDS else left[chosen]
-    return best
+        left = np.flatnonzero((counts == 0) | (len(counts) <= GREEDY_ROUNDS))
+        scores = [work.score_of_sum(total + work.parts[model]) for model in left]
+        counts[chosen := left[np.argmax(scores)]] += 1
+        total += work.parts[chosen]
+        found.append(Tuned(max(scores), counts.copy()))
+    return max(found, key=lambda each: each.score)
 
 
-def _mean_of(tuner: Callable[[Work, int], float], work: Work, seeds: range) -> tuple[float, float]:
+def _mean_of(tuner: Callable[[Work, int], Tuned], work: Work, seeds: range) -> tuple[float, float]:
     """The processor's seconds and the score, each as a mean over the seeds."""
     began = time.thread_time()
-    score = statistics.mean(tuner(work, seed) for seed in seeds)
+    score = statistics.mean(tuner(work, seed).score for seed in seeds)
     return (time.thread_time() - began) / len(seeds), score
 
 
@@ -145,8 +158,8 @@ def against_peers() -> Table:
         work = make()
         with threadpool_limits(1):
             peers = [
-                _mean_of(_by_cma, work, SEEDS),
-                work.score_of_sum and _mean_of(_greedily, work, range(1)),
+                _mean_of(by_cma, work, SEEDS),
+                work.score_of_sum and _mean_of(greedily, work, range(1)),
                 has_optuna and _mean_of(_by_optuna, work, SEEDS),
             ]
             # Sweeping up after the peers would take a good part of a limit.

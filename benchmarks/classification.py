@@ -1,7 +1,6 @@
 """Cut points, blends and class weights on public predictions, beside Nelder-Mead and Optuna."""
 
 import time
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from typing import Any, NamedTuple
@@ -22,7 +21,6 @@ MODELS = ["hgb", "rf", "knn", "lr", "nb"]
 KINDS = ["Fair", "Good", "Very Good", "Premium", "Ideal"]
 FIRST_THREE = ["exp302_large_cope", "exp302_stage1", "exp306_clean"]
 HALFWAY = [1.5, 2.5, 3.5, 4.5, 5.5]
-SPLITS = 3
 
 
 def has_data() -> bool:
@@ -112,22 +110,20 @@ def _by_exactune(work: Work, gap: float = 0) -> et.Result:
     return et.tune(work.family, work.predictions, gap=gap, n_jobs=1, progress=False)
 
 
-def _by_nelder_mead(work: Work, *, as_people_do: bool = False) -> Sequence[float]:
+def _by_nelder_mead(work: Work) -> Sequence[float]:
     def loss(point: np.ndarray) -> float:
-        if as_people_do:
-            return -cohen_kappa_score(work.labels, work.predict(point), weights="quadratic")
-        return -work.score(point)
+        return -cohen_kappa_score(work.labels, work.predict(point), weights="quadratic")
 
     return minimize(loss, work.untuned, method="Nelder-Mead").x
 
 
-def _by_optuna(work: Work, trials: int = 100, seed: int = 0) -> Sequence[float]:
+def _by_optuna(work: Work) -> Sequence[float]:
     ranges = [(0, 1)] * work.weights + [(cut - 0.5, cut + 0.5) for cut in HALFWAY] * work.has_cuts
     optuna.logging.set_verbosity(optuna.logging.WARNING)
-    study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=seed))
+    study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=0))
     study.optimize(
         lambda trial: work.score([trial.suggest_float(str(i), *r) for i, r in enumerate(ranges)]),
-        trials,
+        100,
     )
     return list(study.best_params.values())
 
@@ -165,7 +161,7 @@ def speed() -> Table:
     ]:
         seconds, result = _timed(partial(_by_exactune, work, gap), repeats)
         if work.has_cuts:
-            theirs, point = _timed(partial(_by_nelder_mead, work, as_people_do=True), 1)
+            theirs, point = _timed(partial(_by_nelder_mead, work), 1)
         else:
             theirs, point = _timed(partial(_by_optuna, work), 3)
         yield [
@@ -192,43 +188,3 @@ def growth() -> Table:
         seconds.append(_timed(partial(_by_exactune, work), 5)[0])
     ratio = seconds[1] / seconds[0]
     yield ["`qwk`", *(f"{s:.3g} s" for s in seconds), f"{ratio:.1f}", "15", verdict(ratio, 15, 0)]
-
-
-def _compared(work: Work, trials: int, splits: int) -> Table:
-    figures = defaultdict(list)
-    for seed in range(splits):
-        order = np.random.default_rng(seed).permutation(len(work.labels))
-        training, test = map(work.on, np.array_split(order, 2))
-        seconds, result = _timed(partial(_by_exactune, training), 1)
-        found = {"exactune": (seconds, list(result.params.values()))}
-        if trials == 100:
-            more, stable = _timed(result.stable, 1)
-            found["Its stable setting"] = (seconds + more, list(stable.values()))
-            found["Nelder-Mead"] = _timed(partial(_by_nelder_mead, training), 1)
-            found["Rounding" if work.has_cuts else "Equal weights"] = (0, work.untuned)
-        found[f"Optuna, {trials:,} trials"] = _timed(partial(_by_optuna, training, trials, seed), 1)
-        for name, (taken, point) in found.items():
-            figures[name].append([taken, training.score(point), test.score(point)])
-    for name, rows in figures.items():
-        taken, training_score, held_out = np.mean(rows, axis=0)
-        leads = (np.array(figures["exactune"]) - rows)[:, 2]
-        lead = f"{leads.mean():+.4f} ± {leads.std(ddof=1) / np.sqrt(splits):.4f}"
-        scores = f"{training_score:.4f}", f"{held_out:.4f}"
-        yield [name, f"{taken:.2g} s", *scores, "" if name == "exactune" else lead]
-
-
-def on_new_data(trials: int = 100, splits: int = SPLITS) -> Table:
-    """Tune on a random half of the rows, and score the other half."""
-    yield ["Work", "Tuner", "Time", "Training", "Held out", "exactune's held-out lead"]
-    if not has_data():
-        return
-    for name, work in [
-        ("Essays, kappa", essays("exp306_large")),
-        ("Diamonds, accuracy: hgb, rf, knn", diamonds("accuracy", 3)),
-    ]:
-        for number, row in enumerate(_compared(work, trials, splits)):
-            yield ["" if number else name, *row]
-
-
-def against_long_optuna() -> Table:
-    return on_new_data(trials=1000, splits=2)

@@ -1,20 +1,16 @@
-"""Fusing public TREC runs, beside ranx's grid and Optuna."""
+"""Fusing public TREC runs, beside ranx's grid."""
 
 import os
-import statistics
 import tempfile
-import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import optuna
 
 import exactune as et
 from benchmarks import alignment
-from benchmarks.clustering import on_simplex
 from benchmarks.measure import Table, in_new_process, median_seconds, peak_megabytes, verdict
 from exactune._numbers import exact
 from exactune._results import definition_of
@@ -27,7 +23,6 @@ RUNS = ["bm25", "splade", "repllama", "tasb", "ada2", "bm25_rm3"]
 # The number of runs, the gap, and how many times as fast as ranx the Must and the Aim are.
 TARGETS = [(2, 0, 5, 20), (3, 0, 20, 100), (4, 0, 10, 50), (5, 0.01, 10, np.inf)]
 COPIES = 72
-SPLITS = 5
 
 _tune = partial(et.tune, n_jobs=1, progress=False)
 
@@ -97,21 +92,21 @@ def growth() -> Table:
     yield ["Queries", "Reading", "Tuning", "Times the 97", "Peak memory", "Meets"]
     small = median_seconds(partial(_tune, Fusion(RUNS[:3]), queries_of(3)), 5)
     with tempfile.TemporaryDirectory() as folder:
-        _write_noisy_copies(Path(folder))
+        write_noisy_copies(Path(folder), COPIES)
         count, reading, tuning, peak = in_new_process(_read_and_tune, Path(folder))
     meets = "Must" if tuning <= 100 * small and peak <= 2000 else "missed"
     times = [f"{reading:.1f} s", f"{tuning:.1f} s", f"{tuning / small:.0f}"]
     yield [f"{count:,}", *times, f"{peak:,.0f} MB", meets]
 
 
-def _write_noisy_copies(folder: Path) -> None:
+def write_noisy_copies(folder: Path, copies: int) -> None:
     """Each score moves by about a fiftieth of its run's range in that query."""
     rng = np.random.default_rng(0)
 
     def lines(name: str) -> Iterator[str]:
         for query in queries_of(3):
             documents, scores = zip(*query.scores[name].items(), strict=True)
-            for copy in range(COPIES):
+            for copy in range(copies):
                 noisy = scores + rng.normal(0, np.ptp(scores) / 50, len(scores))
                 ranked = sorted(zip(noisy.tolist(), documents, strict=True), reverse=True)
                 for rank, (score, document) in enumerate(ranked, 1):
@@ -122,7 +117,7 @@ def _write_noisy_copies(folder: Path) -> None:
     with (folder / "qrels").open("w") as file:
         for query in queries_of(3):
             grades = query.relevance.items()
-            for copy in range(COPIES):
+            for copy in range(copies):
                 file.writelines(f"{query.id}-{copy} 0 {d} {grade}\n" for d, grade in grades)
 
 
@@ -132,64 +127,3 @@ def _read_and_tune(folder: Path) -> tuple[int, float, float, float]:
     tuning, result = _timed(partial(_tune, Fusion(RUNS[:3]), queries), 1)
     assert result.status == "optimal"
     return len(queries), reading, tuning, peak_megabytes()
-
-
-@_needs_data
-def on_new_queries() -> Table:
-    """Each random half of the queries is tuned on, and the other half scored."""
-    yield ["Runs", "Tuner", "Time", "Training", "Held out", "Against the optimum"]
-    for count in (2, 3, 4):
-        names, queries = RUNS[:count], queries_of(count)
-        figures: dict[str, list[list[float]]] = {}
-        for seed in range(SPLITS):
-            order = np.random.default_rng(seed).permutation(len(queries))
-            halves = [[queries[i] for i in half] for half in np.array_split(order, 2)]
-            for training, new in (halves, halves[::-1]):
-                scores = [plain_run(names, training), plain_run(names, new)]
-                is_first = not figures
-                for tuner, seconds, params in _tuners(names, training, seed, is_first):
-                    figures.setdefault(tuner, []).append([seconds, *(f(params) for f in scores)])
-        for tuner, rows in figures.items():
-            seconds, trained, held_out = map(statistics.mean, zip(*rows, strict=True))
-            leads = [own[2] - best[2] for own, best in zip(rows, figures["Optimum"], strict=False)]
-            yield [
-                str(count) if tuner == "Optimum" else "",
-                tuner,
-                f"{seconds:.2f} s" if seconds else "",
-                *(f"{score:.4f}" if len(rows) > 1 else "" for score in (trained, held_out)),
-                "" if tuner == "Optimum" else f"{statistics.mean(leads):+.4f}",
-            ]
-
-
-def _tuners(
-    names: Sequence[str], queries: list[Query], seed: int, with_slow: bool
-) -> Iterator[tuple[str, float, Mapping[str, Any]]]:
-    """ranx's grid has a step of 0.1. It is searched here by `step`, which is far quicker."""
-    seconds, result = _timed(partial(_tune, Fusion(names), queries), 1)
-    yield "Optimum", seconds, result.exact_params
-    yield "Stable", *_timed(result.stable, 1)
-    yield "Grid of 0.1", 0, _tune(Fusion(names), queries, step=0.1).exact_params
-    for trials in (100, 1000) if with_slow else (100,):
-        start = time.perf_counter()
-        params = _by_optuna(names, queries, trials, seed)
-        yield (
-            f"Optuna, {trials:,} trials" + ", one half" * (trials > 100),
-            time.perf_counter() - start,
-            params,
-        )
-    yield "Equal weights", 0, result.baselines["equal"].params
-    yield (
-        "Best single run",
-        0,
-        max((result.baselines[n] for n in names), key=lambda b: b.score).params,
-    )
-
-
-def _by_optuna(
-    names: Sequence[str], queries: list[Query], trials: int, seed: int
-) -> dict[str, Any]:
-    optuna.logging.set_verbosity(optuna.logging.WARNING)
-    score = plain_run(names, queries)
-    study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=seed))
-    study.optimize(lambda trial: score(on_simplex(trial, names)), n_trials=trials)
-    return on_simplex(study.best_trial, names)

@@ -25,6 +25,9 @@ OPTIMUM, STABLE, YOURS = "optimum", "stable", "baseline"
 FOLDS = 5
 # How often noise alone may pass for a clear gain.
 _FALSE_ALARMS = 0.05
+# Each fold is tuned on the others' held-out examples, so their luck is shared. On pure noise, a
+# held-out gain varies by up to this many times its standard error.
+_SHARED_LUCK = 1.3
 
 
 class NothingToHoldOutError(InputError):
@@ -129,10 +132,11 @@ class Validation:
     def margin(self, candidates: int = 1, units: int | None = None) -> float:
         """Return the standard errors by which the best of so many must lead, to be beyond noise.
 
-        That is a one-sided t-test, with Bonferroni's correction for the number of `candidates`.
+        That is a one-sided t-test, with Bonferroni's correction for the number of `candidates`,
+        and widened for the folds' shared luck.
         """
         freedom = (units or self.unit_count) - 1
-        return t_quantile(freedom, _FALSE_ALARMS / max(candidates, 1))
+        return _SHARED_LUCK * t_quantile(freedom, _FALSE_ALARMS / max(candidates, 1))
 
     def held_out(self) -> dict[str, HeldOut]:
         rivals = [self.scores(name) for name in self.baselines if name != FITTED]

@@ -49,6 +49,10 @@ _TIE = 1e-12
 _QUERY_WORK, _SCORE_WORK = 5e-7, 2e-9
 # Two neighbours that swap places change the score by about this share of a hit at the first rank.
 _SWAP = 0.2
+# A query's score has about this many such swaps at stake.
+_SWAPS_EACH = 10
+# The smooth fit wants a document in proportion to this power of its gain, as few ranks count.
+_SHARPNESS = 4
 
 
 class RankingObjective(UndecidedObjective):
@@ -106,9 +110,9 @@ class RankingObjective(UndecidedObjective):
         return np.bincount(queries, values, self.size).astype(np.float64)
 
     def _fit(self, problem: Problem, table: Floats) -> Floats:
-        """Fit each document's chance to its share of its query's gains, by their scores."""
-        totals = self._by_query(self.gains).clip(min=1)
-        targets = np.repeat(problem.shares / totals, np.diff(self._starts)) * self.gains
+        """Fit the documents' chances by their scores. A query's best documents are most wanted."""
+        wanted, sizes = self.gains.astype(np.float64) ** _SHARPNESS, np.diff(self._starts)
+        targets = np.repeat(problem.shares / self._by_query(wanted).clip(min=1), sizes) * wanted
         return softmax_fit(table, self._starts, targets, signs_of(problem.space))
 
     def _landscape(
@@ -124,9 +128,8 @@ class RankingObjective(UndecidedObjective):
         falling = [each / discounts[0] for each in discounts[:depth]]
         ranking = table, self._starts, worths, self.metric.counting, falling
         scorer = _native.TopRanks(*ranking, tie, has_signs, check)
-        return Landscape(
-            scorer, _SWAP * self._by_query(worths) / self._by_query(worths > 0).clip(min=1)
-        )
+        stakes = _SWAP * self._by_query(worths) / self._by_query(worths > 0).clip(min=1)
+        return Landscape(scorer, stakes, outcomes_each=_SWAPS_EACH)
 
     @cached_property
     def _rates(self) -> Floats:

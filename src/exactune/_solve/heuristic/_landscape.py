@@ -45,6 +45,8 @@ class Landscape(NamedTuple):
     # By example, about what the score changes by when its outcome changes.
     stakes: Floats
     followers: Sequence[Follower] = ()
+    # How many such outcomes an example has, such as a query's places. They warm the posterior.
+    outcomes_each: float = 1
 
     def grain(self, problem: Problem) -> float:
         """Return the mean stake, by the examples' weights. Temperatures are measured in it."""

@@ -16,9 +16,9 @@ from exactune._solve._problem import Problem
 from exactune._solve.heuristic._grid import Grid, nearest_point, power_of_ten, setting_near
 from exactune._solve.heuristic._landscape import TICK, Follower, Landscape, LandscapeObjective
 
-# The temperature is this many grains times the cube root of the number of examples. That is how
-# the noise in a stepwise score grows, near its optimum.
-_WARMTH = 0.15
+# The temperature is this share of an example's stake, times the cube root of the examples per
+# coordinate. That is how the noise in a stepwise score grows, near its optimum.
+_WARMTH = 0.3
 # A chain scores this many lines per coordinate and so many more, unless its work is used up first.
 _LINES_EACH, _MORE_LINES = 50, 300
 # Large problems get this much more work for each candidate, to have a few dozen lines.
@@ -46,7 +46,8 @@ def stable_setting(
     if not (coordinates := len(profile.reduced.free) + len(landscape.followers)):
         return None
     counted = 1 / (problem.shares @ problem.shares)
-    temperature = _WARMTH * (counted / coordinates) ** (1 / 3) * landscape.grain(problem)
+    stake = landscape.outcomes_each * landscape.grain(problem)
+    temperature = _WARMTH * stake * (counted / coordinates) ** (1 / 3)
     point = nearest_point(profile, objective.smooth_fit(profile), spreads)
     grid = Grid(profile, spreads, landscape.followers)
     start = grid.nearest(point, objective.completed(problem, grid.setting(grid.nearest(point))))
