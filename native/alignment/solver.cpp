@@ -28,10 +28,12 @@ Integer floor_divide(const Integer& value, const Integer& positive) {
 
 }  // namespace
 
-Solver::Solver(const Task& task, std::vector<Row> forms, bool with_slopes, int lanes)
+Solver::Solver(const Task& task, std::vector<Row> forms, bool with_slopes, int lanes,
+               double most_neighbours)
     : task_(task),
       forms_(std::move(forms)),
       lanes_(lanes),
+      neighbours_left_(most_neighbours),
       bands_{whole_table(task)},
       band_sizes_{count_cells(bands_.front())},
       tie_keys_(forms_.size()) {
@@ -122,7 +124,19 @@ std::vector<LinearSolver::Solution> Solver::solve_in(const Band& band,
   return solutions;
 }
 
+// A corner's neighbours are the corners of its pieces, which the envelope visits to cut it off.
+// From five parameters on a piece can have thousands, so the pieces alone say little of the work.
+void Solver::count_neighbours(const LowerEnvelope& envelope) {
+  for (; corners_counted_ < envelope.corners().size(); ++corners_counted_) {
+    for (const int piece : envelope.corners()[corners_counted_].pieces) {
+      neighbours_left_ -= static_cast<double>(envelope.pieces()[piece].corners.size());
+    }
+  }
+  if (neighbours_left_ < 0) throw TooManyCells();
+}
+
 void Solver::learn_from(const LowerEnvelope& envelope, Interrupts& interrupts) {
+  count_neighbours(envelope);
   const std::ptrdiff_t cells = std::ssize(task_.a) * std::ssize(task_.b);
   if (early_envelope_ || task_.is_local() || cells < kLeastCellsToNarrow) return;
   const int wanted = cells > kLargeTable ? kPiecesIfLarge : kPiecesToLearnFrom;

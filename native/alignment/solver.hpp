@@ -1,6 +1,7 @@
 // Sequence alignment as a solver for the envelope method.
 #pragma once
 
+#include <cmath>
 #include <optional>
 #include <vector>
 
@@ -24,8 +25,10 @@ class Solver : public LinearSolver {
  public:
   // `forms` has the cost of each kind of step as an affine form. Without `with_slopes`, solutions
   // have no form, and their cost is that of the given point itself, ties included.
-  // `lanes` is the number of points that one sweep solves with SIMD.
-  Solver(const Task& task, std::vector<Row> forms, bool with_slopes, int lanes);
+  // `lanes` is the number of points that one sweep solves with SIMD. `learn_from` throws
+  // `TooManyCells` once the envelope's corners have more than `most_neighbours` in all.
+  Solver(const Task& task, std::vector<Row> forms, bool with_slopes, int lanes,
+         double most_neighbours = INFINITY);
 
   int batch_size() const override;
   // An optimal solution at each point.
@@ -43,6 +46,7 @@ class Solver : public LinearSolver {
 
   // Adds the slope along one coordinate of the forms as the keys' next higher digit.
   void add_slope_digit(std::size_t coordinate);
+  void count_neighbours(const LowerEnvelope& envelope);
   // Solves up to `lanes_` points in one sweep of a band.
   std::vector<Solution> solve_in(const Band& band, std::span<const Row* const> points,
                                  Interrupts& interrupts);
@@ -54,6 +58,9 @@ class Solver : public LinearSolver {
   const Task& task_;
   std::vector<Row> forms_;
   int lanes_;
+  // The neighbours that further corners may have, and the corners that have been counted.
+  double neighbours_left_;
+  std::size_t corners_counted_ = 0;
   // The envelope of the first solutions, and a band for each of its pieces. Until it is set, the
   // only band is the whole table.
   std::optional<LowerEnvelope> early_envelope_;

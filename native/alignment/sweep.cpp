@@ -197,6 +197,16 @@ class Sweep {
   int last_column_ = 0;
 };
 
+// Under the address sanitizer, inlining each sweep whole would take minutes to compile. Such a
+// build runs the same lanes with the plain instruction set.
+#if defined(__SANITIZE_ADDRESS__)
+template <int kLanes>
+using SweepTarget = Target<1>;
+#else
+template <int kLanes>
+using SweepTarget = Target<kLanes>;
+#endif
+
 // One step of a sweep. A lambda's type would depend on its caller, and be compiled once for each.
 template <class AnySweep>
 struct NextBlock {
@@ -214,7 +224,7 @@ Keys run(const Task& task, const Band& band, std::vector<Keys> keys, const Keys&
     for (std::size_t i = 0; i < band.size(); ++i) {
       if (kLanes == 1 || i % 4 == 0) interrupts.poll();
       // `Target` compiles the step for the instruction set that has `kLanes` lanes.
-      Target<kLanes>::run(NextBlock<decltype(sweep)>{sweep, band[i]});
+      SweepTarget<kLanes>::run(NextBlock<decltype(sweep)>{sweep, band[i]});
       after_block(sweep, band[i]);
     }
     return sweep.result();

@@ -50,9 +50,9 @@ std::pair<Row, Integer> solve_at(const Task& task, std::vector<Row> forms, const
 }
 
 SolutionCells cells(const Task& task, std::vector<Row> forms, const Polytope& space, int max_cells,
-                    int lanes, nb::handle check) {
+                    double most_neighbours, int lanes, nb::handle check) {
   Interrupts interrupts = python_interrupts(check);
-  Solver solver(task, std::move(forms), /*with_slopes=*/true, lanes);
+  Solver solver(task, std::move(forms), /*with_slopes=*/true, lanes, most_neighbours);
   return find_cells(solver, space, max_cells, interrupts);
 }
 

@@ -299,7 +299,14 @@ class AlignmentTask:
         self, forms: Sequence[_Row], point: _Row, check: _Check, /
     ) -> tuple[list[int], int]: ...
     def cells(
-        self, forms: Sequence[_Row], space: Polytope, max_cells: int, lanes: int, check: _Check, /
+        self,
+        forms: Sequence[_Row],
+        space: Polytope,
+        max_cells: int,
+        most_neighbours: float,
+        lanes: int,
+        check: _Check,
+        /,
     ) -> SolutionCells: ...
 
 class PriceModel:

@@ -1,4 +1,3 @@
-import shlex
 import shutil
 import subprocess
 from fractions import Fraction
@@ -9,7 +8,7 @@ import parasail
 import pytest
 from Bio import AlignIO
 from Bio.Align import substitution_matrices
-from brute_force.alignment import reference_pairs
+from brute_force.alignment import cost_of, reference_pairs
 from samples import random_pair, seeded
 
 import exactune as et
@@ -18,6 +17,7 @@ from exactune.alignment._tools import NEEDLE_MATRICES, PARASAIL_MATRICES
 
 PROTEIN, RNA = "ACDEFGHIKLMNPQRSTVWY", "ACGU"
 FREE_ENDS = {"end_open": 0, "end_extend": 0}
+SKEWED = {x + y: 3 * (x == y) - (x < y) for x in "ACGT" for y in "ACGT"}
 MODELS = {
     "protein": (PROTEIN, {}),
     "best of ties": (PROTEIN, {"ties": "best"}),
@@ -57,6 +57,19 @@ def pasted(code):
     return variables["align"]
 
 
+def in_biopython(exports, a, b):
+    return set(map(tuple, pasted(exports["biopython"].code)(a, b).indices.T.tolist()))
+
+
+def in_parasail(exports, mode, a, b):
+    found = pasted(exports["parasail"].code)(a, b)
+    assert not found.saturated
+    rows = found.traceback.query, found.traceback.ref
+    ends = (found.end_query + 1, found.end_ref + 1) if mode == "local" else (len(a), len(b))
+    starts = [end - len(row.replace("-", "")) for end, row in zip(ends, rows, strict=True)]
+    return reference_pairs(*rows, starts)
+
+
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("name", MODELS)
 def test_biopython_and_parasail_recover_the_promised_accuracy(name, seed):
@@ -64,23 +77,11 @@ def test_biopython_and_parasail_recover_the_promised_accuracy(name, seed):
     if name != "best of ties":
         assert exports["biopython"].accuracy == result.score
 
-    def by_biopython(a, b):
-        return set(map(tuple, pasted(exports["biopython"].code)(a, b).indices.T.tolist()))
-
-    assert accuracy(pairs, by_biopython) >= exports["biopython"].accuracy > 0
+    assert accuracy(pairs, partial(in_biopython, exports)) >= exports["biopython"].accuracy > 0
     if name == "own ends":
         assert (exports["parasail"].code, "end gaps" in exports["parasail"].note) == (None, True)
         return
-
-    def by_parasail(a, b):
-        found = pasted(exports["parasail"].code)(a, b)
-        assert not found.saturated
-        rows = found.traceback.query, found.traceback.ref
-        is_local = MODELS[name][1].get("mode") == "local"
-        ends = (found.end_query + 1, found.end_ref + 1) if is_local else (len(a), len(b))
-        starts = [end - len(row.replace("-", "")) for end, row in zip(ends, rows, strict=True)]
-        return reference_pairs(*rows, starts)
-
+    by_parasail = partial(in_parasail, exports, MODELS[name][1].get("mode"))
     assert accuracy(pairs, by_parasail) >= exports["parasail"].accuracy > 0
 
 
@@ -92,21 +93,55 @@ def needle(tmp_path):
     def run(code, a, b):
         (tmp_path / "a.fasta").write_text(f">a\n{a}\n")
         (tmp_path / "b.fasta").write_text(f">b\n{b}\n")
-        words = shlex.split(code)
         subprocess.run(
-            words, cwd=tmp_path, check=True, capture_output=True, stdin=subprocess.DEVNULL
+            ["sh", "-c", code],
+            cwd=tmp_path,
+            check=True,
+            capture_output=True,
+            stdin=subprocess.DEVNULL,
         )
         return reference_pairs(*AlignIO.read(tmp_path / "ab.needle", "emboss"))
 
     return run
 
 
-@pytest.mark.parametrize("seed", range(4))
-@pytest.mark.parametrize("name", ["protein", "no opening", "rna", "ambiguous peptides"])
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    "name", ["protein", "no opening", "rna", "ambiguous peptides", "matrix file", "transitions"]
+)
 def test_needle_recovers_the_promised_accuracy(needle, name, seed):
     pairs, _, exports = tuned(name, seed)
     exported = exports["needle"]
     assert accuracy(pairs, partial(needle, exported.code)) >= exported.accuracy > 0
+
+
+@pytest.mark.parametrize(
+    ("letters", "terms"),
+    [(PROTEIN, "classes"), (RNA, "pairs"), ("acgt", {"purines": {"AG": 4.5}, "gc": {"GC": 5}})],
+)
+def test_a_tuned_matrix_runs_in_each_tool(needle, tmp_path, letters, terms):
+    pairs = [random_pair(seeded(i), 60, letters) for i in range(4)]
+    result = et.tune(family := Aligner(terms=terms), pairs, time_limit=0.01)
+    # Like the answer of a search without a proof, the setting has many digits.
+    params = {name: round(seeded(i).uniform(-2, 2), 8) for i, name in enumerate(result.params)}
+    params |= {"open": 5.12345678, "extend": 0.87654321}
+    exports, score = export(result, pairs, params=params), et.evaluate(family, pairs, params)
+    without = {name: params[name] * (name in ("open", "extend")) for name in params}
+    assert score != et.evaluate(family, pairs, without)
+    assert exports["biopython"].score == exports["parasail"].score == score
+    assert accuracy(pairs, partial(in_biopython, exports)) >= score
+    assert accuracy(pairs, partial(in_parasail, exports, "global")) >= score
+    assert accuracy(pairs, partial(needle, exports["needle"].code)) >= exports["needle"].score
+    assert exports["needle"].params == pytest.approx(params, abs=1 / 64)
+    assert all("matri" in exports[tool].note for tool in ("blast", "minimap2", "bwa", "wfa2"))
+
+    (path := tmp_path / "tuned.txt").write_text(exports["matrix"].code)
+    read, (a, b) = Aligner(path, open=params["open"], extend=params["extend"]), pairs[0]._sequences
+    assert et.evaluate(read, pairs, {}) == score
+    (cell,) = et.partition(read, [Pair.unaligned(a, b)])
+    least = cost_of(cell.outcome.features, params)
+    assert pasted(exports["biopython"].code)(a, b).score == pytest.approx(-least)
+    assert pasted(exports["parasail"].code)(a, b).score == pytest.approx(-least * 1e6, abs=100)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -158,7 +193,9 @@ def test_parasails_own_matrices_equal_biopythons(name):
     ("options", "tool", "reason"),
     [
         ({"mode": "local"}, "needle", "globally"),
-        ({"matrix": None}, "needle", "matrices"),
+        ({"matrix": SKEWED}, "needle", "symmetric"),
+        ({"matrix": SKEWED}, "parasail", "symmetric"),
+        ({"open": (3e8, 3e8), "extend": 0.1}, "parasail", "32 bits"),
         ({"extend": (11, 12)}, "needle", "up to 10"),
         ({"extend": (0.2, 0.8)}, "parasail", "integer"),
     ],

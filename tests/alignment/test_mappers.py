@@ -200,7 +200,7 @@ def test_costs_outside_a_tools_limits_are_tuned_again_within_them():
         ("bwa", "ACGT", {"match": 1, "open2": 9, "extend2": 0.5}, "one piece"),
         ("bwa", "ACGT", {"match": 1, "transition": 2}, "one cost for all mismatches"),
         ("wfa2", "ACGT", {"mode": "glocal"}, "global mode"),
-        ("blast", PROTEIN, {"matrix": "BLOSUM80"}, "only matrices"),
+        ("blast", PROTEIN, {"matrix": "BLOSUM80"}, "only its own matrices"),
         ("blast", PROTEIN, {"matrix": "BLOSUM62"}, "extend 1 and open 9, 10, 11, 12, 13"),
         ("biopython", "ACGT", {"open2": 9, "extend2": 0.5}, "one piece"),
     ],

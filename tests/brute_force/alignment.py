@@ -12,6 +12,8 @@ load = cache(substitution_matrices.load)
 
 
 def letter_cost(x, y, matrix, costs):
+    if isinstance(matrix, dict):
+        return -matrix[x, y]
     if matrix:
         return -Fraction(str(load(matrix)[x][y]))
     if x == y:

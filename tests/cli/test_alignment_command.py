@@ -122,3 +122,19 @@ def test_a_pair_is_mapped_under_the_memory_limit(command, monkeypatch):
         "2",
     )
     assert (done.returncode, "outgrew the memory limit" in done.stderr) == (2, True)
+
+
+def test_terms_are_named_or_ready_made_and_can_be_compared(command):
+    Path("aromatic.txt").write_text("F W Y\nF 1 1 1\nW 1 1 1\nY 1 1 1\n")
+    line = ["alignment", PROTEINS, "--per-family", "1", "--open", "9", "--extend", "1"]
+    printed = json.loads(command(*line, "--terms", "aromatic.txt,far=PAM250", "--json").stdout)
+    family = Aligner(open=9, extend=1, terms={"aromatic": "aromatic.txt", "far": "PAM250"})
+    assert printed["params"] == et.tune(family, read_pairs(PROTEINS, per_family=1)).params
+    compared = command(*line, "--terms", "none", "--terms", "classes", "--step", "3").stdout
+    assert "--terms none" in compared
+    assert "--terms classes" in compared
+    assert "named twice" in command(*line, "--terms", "a=PAM30,a=PAM70").stderr
+
+    at = "open=40,extend=1,hydrophobic=1,neutral=0,polar=-2"
+    shown = command("alignment", "--pair", "LIVDK", "MFWEA", "--terms", "classes", "--at", at)
+    assert "hydrophobic 3, neutral 0, polar 1" in shown.stdout

@@ -9,6 +9,8 @@ import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from exactune._runtime import OutOfReachError
 from exactune._solve._solver import Scored
 
@@ -97,14 +99,17 @@ class Effort:
         if self._most_work < math.inf:
             self._most_work = self.done + self._scale * _CLOSING_WORK
 
-    def map_allowances(self, sizes: Sequence[float]) -> list[float]:
+    def map_allowances(self, sizes: Sequence[float], in_all: float) -> list[float]:
         """Return the most work for each example's map, given guesses of their ratios.
 
-        One map after another is steady progress, so there is no limit on their sum. Maps of equal
-        size differ widely, and an allowance falls only as the square root of its share.
+        Maps of equal size differ widely, and an allowance falls only as the square root of its
+        share. Half of a finite `in_all` is dealt out by size, and half equally.
         """
-        most, total = _MOST_MAP_WORK if self._most_work < math.inf else math.inf, sum(sizes)
-        return [max(most * math.sqrt(size / total), _LEAST_MAP_WORK) for size in sizes]
+        if self._most_work == math.inf:
+            return [math.inf] * len(sizes)
+        shares = np.divide(sizes, sum(sizes))
+        own = np.maximum(_MOST_MAP_WORK * np.sqrt(shares), _LEAST_MAP_WORK)
+        return list(map(float, np.minimum(own, in_all * (shares + 1 / max(len(sizes), 1)) / 2)))
 
 
 def _forecast(works: Sequence[float], bounds: Sequence[float], goal: float) -> float:

@@ -2,19 +2,21 @@
 
 A *space* is one dash in a row, and a *gap* is a run of k of them, which costs `open + k * extend`.
 A gap cost of two *pieces* is the lesser of that and `open2 + k * extend2`. The aligner minimises,
-so a matrix's scores and the reward for a `match` enter with a minus sign.
+so the scores of a matrix and of its terms, and the reward for a `match`, enter with a minus sign.
 """
 
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
+
+import numpy as np
 
 from exactune import _native
 from exactune._errors import InputError, LimitError
 from exactune._numbers import Number, Setting, as_integer_rows, as_integers, as_text, exact
 from exactune.alignment._examples import NUCLEOTIDES
-from exactune.alignment._matrices import Matrix
-from exactune.geometry.internal import Form, Range, checked_range
+from exactune.alignment._matrices import CUSTOM, Matrix
+from exactune.geometry.internal import Form, Range, checked_range, value_at
 
 # One cost as users pass it: a number, which fixes it, or a range, in which it is tuned.
 Cost: TypeAlias = Number | tuple[Number, Number]
@@ -24,67 +26,64 @@ Costs: TypeAlias = Mapping[str, Fraction | Range]
 MODES = ["global", "local", "glocal"]
 # The costs that take the place of a matrix.
 LETTER_COSTS = ["match", "mismatch", "transition", "transversion"]
-# In the order of the family's parameters.
+# In the order of the family's parameters, which the terms follow.
 COST_NAMES = ["open", "extend", "open2", "extend2", "end_open", "end_extend", *LETTER_COSTS]
-TRANSITIONS = ("AG", "GA", "CT", "TC")
+TERM_RANGE = (Fraction(-3), Fraction(3))
 MAX_COST = 10**9
 # The most residues in a sequence. Aligning a pair takes a byte for each entry of its table.
 MAX_LENGTH = 20_000
 
+_TRANSITIONS = ("AG", "GA", "CT", "TC")
 _ANY_RESIDUES = "ABCDEFGHIJKLMNOPQRSTUVWXYZ*"
 # The two ways to fix a cost at 0: as a number, and as a range.
 _ZERO = (0, (0, 0))
-
-
-class StepCost(NamedTuple):
-    """The cost of one step in the dynamic program: `factor`, times the `parameter` if any."""
-
-    factor: Fraction
-    parameter: str | None = None
-
-    def at(self, setting: Setting) -> Fraction:
-        return self.factor * (1 if self.parameter is None else setting[self.parameter])
 
 
 class CostModel:
     """An aligner's costs, as the numbered kinds of step that the dynamic program can take.
 
     Attributes:
-        gap, end_gap: What opening and each space cost, for an inner gap and for one at an end.
-        gap2: The same for the second piece of a two-piece gap cost. Without one, it equals `gap`.
-        steps: All kinds of step, in the order that the native code expects: `gap`, `end_gap`,
-            `gap2`, the second piece at an end, and then the distinct substitutions.
+        parameters: The names of the tuned costs, and then those of the terms.
+        terms: Each term's scores for the model's `letters`.
+        steps: The cost of each kind of step, as a constant and a coefficient for each parameter.
+            The order is the native code's: opening and each space, for an inner gap and for one at
+            an end; the same for a gap's second piece; and then the distinct substitutions.
         substitutions: For each two of the `letters`, the number of their step.
         aliases: The letters that are read as others, such as U as T.
     """
 
     def __init__(
-        self, matrix: Matrix | None, costs: Costs, mode: str, *, nucleotides: bool
+        self,
+        matrix: Matrix | None,
+        costs: Costs,
+        terms: Mapping[str, Matrix],
+        mode: str,
+        *,
+        nucleotides: bool,
     ) -> None:
         self.matrix, self.costs, self.mode, self.nucleotides = matrix, costs, mode, nucleotides
         self.has_two_pieces = "open2" in costs
         self.has_end_costs = "end_open" in costs or "end_extend" in costs
-        self.gap = self._step("open"), self._step("extend")
-        self.end_gap = self._step("end_open"), self._step("end_extend")
-        self.gap2 = (self._step("open2"), self._step("extend2")) if "open2" in costs else self.gap
-        end_gap2 = self.end_gap if self.has_end_costs else self.gap2
-        self.steps = [*self.gap, *self.end_gap, *self.gap2, *end_gap2]
-        if matrix is not None:
-            self.letters = matrix.letters
-            table = [[StepCost(-score) for score in row] for row in matrix.scores]
-        else:
-            self.letters = NUCLEOTIDES if "transition" in costs else _ANY_RESIDUES
-            table = [[self._step(self.kind(x, y)) for y in self.letters] for x in self.letters]
+        self._tuned = [name for name, cost in costs.items() if isinstance(cost, tuple)]
+        self.parameters = [*self._tuned, *terms]
+        own_letters = NUCLEOTIDES if "transition" in costs else _ANY_RESIDUES
+        self.letters = matrix.letters if matrix else own_letters
+        self.terms = {name: each.on(self._spelled_for(each)) for name, each in terms.items()}
+
+        gap, end_gap = ["open", "extend"], ["end_open", "end_extend"]
+        gap2 = ["open2", "extend2"] if self.has_two_pieces else gap
+        names = [*gap, *end_gap, *gap2, *(end_gap if self.has_end_costs else gap2)]
+        self.steps = [(*self._form(name), *[Fraction(0)] * len(terms)) for name in names]
         # Substitutions of equal cost share one step, numbered in the order of their first use.
-        numbers: dict[StepCost, int] = {}
+        numbers: dict[Form, int] = {}
+        first, places = _native.FIRST_SUBSTITUTION, range(len(self.letters))
         self.substitutions = [
-            [numbers.setdefault(step, _native.FIRST_SUBSTITUTION + len(numbers)) for step in row]
-            for row in table
+            [numbers.setdefault(self._substitution(i, j), first + len(numbers)) for j in places]
+            for i in places
         ]
         self.steps += list(numbers)
-        # Every pair multiplies these factors, and integers are much faster than fractions.
-        factors, names = zip(*self.steps, strict=True)
-        self._whole_steps = list(zip(as_integers(factors), names, strict=True))
+        # Every pair multiplies these forms, and integers are much faster than fractions.
+        self.whole_steps = as_integer_rows(self.steps)
         # The last setting that `whole_costs` was asked for, and its answer.
         self._latest_costs: tuple[Setting, list[int]] | None = None
 
@@ -103,17 +102,20 @@ class CostModel:
             return "match"
         if "mismatch" in self.costs:
             return "mismatch"
-        return "transition" if x + y in TRANSITIONS else "transversion"
+        return "transition" if x + y in _TRANSITIONS else "transversion"
 
-    def gap_names(self, length: int, at_end: bool, setting: Setting) -> tuple[str, str]:
-        """Return the names of the costs that a gap pays for its opening and for each space."""
-        if at_end and self.has_end_costs:
-            return self._own_name("end_open"), self._own_name("end_extend")
-        first, second = (
-            opening.at(setting) + length * extension.at(setting)
-            for opening, extension in (self.gap, self.gap2)
-        )
-        return ("open2", "extend2") if second < first else ("open", "extend")
+    def step_costs(self, setting: Setting, count: int | None = None) -> list[Fraction]:
+        """Return the cost of each of the `steps` at a setting, or of the first `count`."""
+        point = [setting[name] for name in self.parameters]
+        return [value_at(step, point) for step in self.steps[:count]]
+
+    def matrix_at(self, setting: Setting) -> Matrix:
+        """Return what each two letters score at a setting, with the terms added."""
+        if self.matrix and not any(setting[name] for name in self.terms):
+            return self.matrix
+        costs = self.step_costs(setting)
+        scores = tuple(tuple(-costs[step] for step in row) for row in self.substitutions)
+        return Matrix(CUSTOM, False, self.letters, scores)
 
     def encode(self, sequence: str, name: str) -> list[int]:
         """Return each letter's number. `name` stands for the sequence if a letter is unknown."""
@@ -128,38 +130,48 @@ class CostModel:
             ) from None
 
     def forms(self, parameters: Mapping[str, Form], dimension: int) -> list[list[int]]:
-        """Return each step's cost as an affine form, given the tuned costs as such forms.
+        """Return each step's cost as an affine form, given the parameters as such forms.
 
         A form is a constant and then a coefficient for each of `dimension` coordinates. All are
         multiplied alike until they are whole, which changes no alignment.
         """
         one = (Fraction(1), *[Fraction(0)] * dimension)
-        rows = as_integer_rows([one, *parameters.values()])
-        # A step without a parameter, whose name is None, is a multiple of the constant 1.
-        row_of = dict(zip([None, *parameters], rows, strict=True))
-        return as_integer_rows(
-            [[factor * entry for entry in row_of[name]] for factor, name in self._whole_steps]
-        )
+        rows = as_integer_rows([one, *(parameters[name] for name in self.parameters)])
+        return as_integer_rows((self.whole_steps @ np.array(rows, dtype=object)).tolist())
 
     def whole_costs(self, setting: Setting) -> list[int]:
         """Return each step's cost at a setting, all multiplied alike until they are whole."""
         # Thousands of short pairs ask for one setting, and converting it is slower than aligning.
         if (latest := self._latest_costs) and latest[0] == setting:
             return latest[1]
-        value_of = dict(zip([None, *setting], as_integers([1, *setting.values()]), strict=True))
-        costs = as_integers([factor * value_of[name] for factor, name in self._whole_steps])
+        point = as_integers([1, *(setting[name] for name in self.parameters)])
+        costs = as_integers((self.whole_steps @ np.array(point, dtype=object)).tolist())
         self._latest_costs = dict(setting), costs
         return costs
 
-    def _own_name(self, name: str) -> str:
+    def own_name(self, name: str) -> str:
         """Return the name of the cost that applies: an end cost defaults to the inner one."""
         return name if name in self.costs else name.removeprefix("end_")
 
-    def _step(self, name: str) -> StepCost:
-        """Return the step that pays the named cost, which may be tuned or fixed."""
-        name = self._own_name(name)
-        cost, sign = self.costs[name], Fraction(-1 if name == "match" else 1)
-        return StepCost(sign, name) if isinstance(cost, tuple) else StepCost(sign * cost)
+    def _spelled_for(self, term: Matrix) -> str:
+        """Return the model's letters as a term spells them. T and U stand for each other."""
+        if not self.nucleotides or ("T" in term.letters) == ("U" in term.letters):
+            return self.letters
+        return self.letters.replace(*(("U", "T") if "T" in term.letters else ("T", "U")))
+
+    def _form(self, name: str) -> Form:
+        """Return what paying the named cost adds, as a form in the tuned costs."""
+        name, sign = self.own_name(name), -1 if name == "match" else 1
+        fixed = Fraction(0) if isinstance(cost := self.costs[name], tuple) else cost
+        return sign * fixed, *(Fraction(sign * (name == each)) for each in self._tuned)
+
+    def _substitution(self, i: int, j: int) -> Form:
+        """Return the cost of aligning two letters, as a form in all parameters."""
+        if self.matrix:
+            own = -self.matrix.scores[i][j], *[Fraction(0)] * len(self._tuned)
+        else:
+            own = self._form(self.kind(self.letters[i], self.letters[j]))
+        return *own, *(-scores[i][j] for scores in self.terms.values())
 
 
 def checked_costs(given: Mapping[str, Cost | None], *, has_matrix: bool, mode: str) -> Costs:

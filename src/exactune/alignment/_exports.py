@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from functools import cached_property
 
 from exactune._api import evaluate, tune
 from exactune._errors import InputError, LimitError
@@ -25,12 +24,12 @@ from exactune.alignment._costs import CostModel
 from exactune.alignment._examples import Pair
 from exactune.alignment._family import TOOLS, Aligner, aligner_definition
 from exactune.alignment._mappers import MAPPERS, ReadMapper
-from exactune.geometry.internal import Constraint, Limits, contains, narrowed, ranges_of
+from exactune.geometry.internal import Constraint, Limits, Step, contains, narrowed, ranges_of
 
 # needle traces back by comparing sums in single precision. With costs such as 0.1 it reports the
 # right score, but often prints a costlier alignment.
 _NEEDLE_STEP = Fraction(1, 64)
-# parasail's matrices hold 32-bit integers.
+# parasail's costs are 32-bit integers, so they are multiplied by no more than this.
 _MAX_PARASAIL_SCALE = 10**6
 # The spaces in a typical gap between related proteins.
 _TYPICAL_GAP = 4
@@ -59,9 +58,9 @@ def export(
         time_limit, n_jobs: As in `tune`, for each further search.
 
     Returns:
-        An entry for each of "biopython", "parasail", "needle", "blast", "minimap2", "bwa" and
-        "wfa2", with its `code`, `params` and `accuracy`. Where a tool cannot express the costs,
-        `code` is None and `note` says why.
+        An entry for each of "biopython", "parasail", "needle", "blast", "minimap2", "bwa", "wfa2"
+        and "matrix", with its `code`, `params` and `accuracy`. Where a tool cannot express the
+        costs, `code` is None and `note` says why.
 
     Raises:
         InputError: If the result is not an `Aligner`'s.
@@ -106,9 +105,13 @@ class AlignerExporter(Exporter):
         return list(dict.fromkeys([*first, *TOOLS, PYTHON]))
 
     def write(self, tool: str) -> Export:
+        model, setting = self._model, self.setting
         match tool:
             case "biopython":
-                return self._unchanged(_tools.biopython_code(self._model, self.setting))
+                return self._scored(_tools.biopython_code(model, setting), setting)
+            case "matrix":
+                note = "in NCBI's form, for use with the gap costs that were tuned with it"
+                return self._scored(_tools.matrix_text(model, setting), setting, note)
             case "parasail":
                 return self._parasail()
             case "needle":
@@ -119,56 +122,59 @@ class AlignerExporter(Exporter):
 
     def _parasail(self) -> Export:
         """Write the best integers for the optimum. Multiply any other setting until it is whole."""
-        model, function = self._model, _tools.parasail_function(self._model)
-        if self.is_optimum:
-            best, scale = self._best_integers(), self._scale
-            code = _tools.parasail_code(model, function, best.exact_params, scale)
-            scaled = f", with everything multiplied by {scale}" if scale > 1 else ""
-            return Export(code, _integer_note(best) + scaled, best.params, best.score)
-        if (scale := _tools.common_denominator(model, self.setting)) > _MAX_PARASAIL_SCALE:
-            raise InexpressibleError("it needs integer costs, and these have too many digits")
-        code = _tools.parasail_code(model, function, self.setting, scale)
-        return self._unchanged(code, f"with everything multiplied by {scale}" if scale > 1 else "")
+        model, setting, notes = self._model, self.setting, []
+        function = _tools.parasail_function(model, setting)
+        # Whole weights would be too coarse for terms.
+        if self.is_optimum and not model.terms:
+            best = self._best_integers()
+            setting, notes = best.exact_params, [_integer_note(best)]
+        elif _tools.common_denominator(model, setting) > _MAX_PARASAIL_SCALE:
+            setting = self._nearest(Fraction(1, _MAX_PARASAIL_SCALE))
+            notes = ["rounded"]
+        if (scale := _tools.common_denominator(model, setting)) > 1:
+            notes.append(f"with everything multiplied by {scale}")
+        code = _tools.parasail_code(model, function, setting, scale)
+        return self._scored(code, setting, ", ".join(notes))
 
     def _needle(self) -> Export:
         """Write needle's command. With end costs of their own, no accuracy can be promised."""
-        code = _tools.needle_command(self._model, self.setting)
-        if self._has_multiples(self.setting, _NEEDLE_STEP):
-            export = self._unchanged(code)
-        else:
-            export = self._needle_nearby()
-        if self._model.gap == self._model.end_gap:
-            return export
-        doubt = (
+        model, setting, note = self._model, self.setting, ""
+        # What needle cannot express at all is refused here, before any search.
+        _tools.needle_command(model, setting)
+        if not self._has_multiples(setting, _NEEDLE_STEP):
+            setting = self._near_for_needle()
+            note = f"nearby multiples of {_NEEDLE_STEP}, which it adds without rounding"
+        code = _tools.needle_command(model, setting)
+        if not _tools.has_own_ends(model):
+            return self._scored(code, setting, note)
+        note = (
             "it never puts an end gap next to an inner one, so it can miss the cheapest alignment"
         )
-        return Export(export.code, doubt, export.params)
+        return Export(code, note, as_floats(setting))
 
-    def _needle_nearby(self) -> Export:
-        """Write the best multiples of needle's step that lie near the setting."""
-        reach = 3 * _NEEDLE_STEP
-        nearby = {
-            name: (max(self.setting[name] - reach, low), min(self.setting[name] + reach, high))
-            for name, (low, high) in ranges_of(self.space).items()
-        }
-        try:
-            best = self._best_multiples(_NEEDLE_STEP, nearby)
-            code = _tools.needle_command(self._model, best.exact_params)
-        except InexpressibleError:
+    def _near_for_needle(self) -> Setting:
+        """Return the nearest multiples of needle's step or, for the optimum, the best close by."""
+        if not self._has_multiples(nearest := self._nearest(_NEEDLE_STEP), _NEEDLE_STEP):
             raise InexpressibleError(
                 f"it can miss the cheapest alignment unless costs are multiples of {_NEEDLE_STEP}"
-            ) from None
-        note = f"nearby multiples of {_NEEDLE_STEP}, which it adds without rounding"
-        return Export(code, note, best.params, best.score)
+            )
+        if not self.is_optimum:
+            return nearest
+        # Each term multiplies the number of settings to try.
+        steps, reach, nearby = self._steps(_NEEDLE_STEP), 1 if self._model.terms else 3, {}
+        for name, (low, high) in ranges_of(self.space).items():
+            value, distance = self.setting[name], reach * steps[name]
+            nearby[name] = max(value - distance, low), min(value + distance, high)
+        return self._best_multiples(f"multiples of {_NEEDLE_STEP}", steps, nearby).exact_params
 
     def _blast(self) -> Export:
         """Write the nearest of BLAST's few gap costs or, for the optimum, the best ones."""
-        candidates = []
-        for allowed in _tools.require_blast_costs(self._model).allowed:
-            costs = list(zip(self._model.gap, allowed, strict=True))
+        model, candidates = self._model, []
+        for opening, extension in _tools.require_blast_costs(model, self.setting).allowed:
             # Move the tuned gap costs to BLAST's. A fixed one must equal BLAST's already.
-            moved = self.setting | {step.parameter: cost for step, cost in costs if step.parameter}
-            if all(step.at(moved) == cost for step, cost in costs) and contains(self.space, moved):
+            own = {"open": opening, "extend": extension}
+            moved = {name: own.get(name, value) for name, value in self.setting.items()}
+            if model.step_costs(moved, 2) == [opening, extension] and contains(self.space, moved):
                 candidates.append(moved)
         if self.is_optimum and candidates:
             setting = max(candidates, key=lambda each: self._accuracy(each, mode="local"))
@@ -177,13 +183,13 @@ class AlignerExporter(Exporter):
             setting = min(candidates, key=self._distance)
             note = "the nearest costs that it allows, and it aligns locally"
         else:
-            setting, note = self.setting, "" if self._model.mode == "local" else "it aligns locally"
-        return Export(_tools.blast_options(self._model, setting), note, as_floats(setting))
+            setting, note = self.setting, "" if model.mode == "local" else "it aligns locally"
+        return Export(_tools.blast_options(model, setting), note, as_floats(setting))
 
     def _distance(self, other: Setting) -> Fraction:
         """Return how far the costs of a short and of a typical gap are from the setting's."""
-        opening, extension = (step.at(other) - step.at(self.setting) for step in self._model.gap)
-        return abs(opening + extension) + abs(opening + _TYPICAL_GAP * extension)
+        opening, extension = (other.get(n, 0) - self.setting.get(n, 0) for n in ("open", "extend"))
+        return Fraction(abs(opening + extension) + abs(opening + _TYPICAL_GAP * extension))
 
     def _mapper(self, mapper: ReadMapper) -> Export:
         """Write the setting if the mapper takes it, and else the best integers that it does."""
@@ -197,17 +203,23 @@ class AlignerExporter(Exporter):
             code = mapper.options(self._model, setting)
         if " -b" in code:
             notes.append("-b needs version 2.27 or later")
-        is_scored = mapper.is_exact and self.known_examples is not None
-        accuracy = self._accuracy(setting) if is_scored else None
-        return Export(code, "; ".join(notes), as_floats(setting), accuracy)
+        if mapper.is_exact:
+            return self._scored(code, setting, "; ".join(notes))
+        return Export(code, "; ".join(notes), as_floats(setting))
 
-    def _unchanged(self, code: str, note: str = "") -> Export:
-        """Return the export for code that holds the setting itself."""
-        return Export(code, note, as_floats(self.setting), self._own_accuracy)
+    def _scored(self, code: str, setting: Setting, note: str = "") -> Export:
+        """Return the export for code that holds a setting, with its accuracy if that is known."""
+        accuracy = None if self.known_examples is None else self._accuracy(setting)
+        return Export(code, note, as_floats(setting), accuracy)
 
-    @cached_property
-    def _own_accuracy(self) -> Fraction | None:
-        return None if self.known_examples is None else self._accuracy(self.setting)
+    def _nearest(self, unit: Fraction) -> Setting:
+        return {n: round(self.setting[n] / step) * step for n, step in self._steps(unit).items()}
+
+    def _steps(self, unit: Fraction) -> Setting:
+        """Return each parameter's least step that changes every cost by a multiple of `unit`."""
+        _, *slopes = zip(*self._model.steps, strict=True)
+        scales = (math.lcm(*(slope.denominator for slope in each)) for each in slopes)
+        return {name: unit * n for name, n in zip(self._model.parameters, scales, strict=True)}
 
     def _accuracy(self, setting: Setting, mode: str | None = None) -> Fraction:
         return evaluate(self._with_worst_ties(mode), self.examples, setting, weights=self.weights)
@@ -222,19 +234,22 @@ class AlignerExporter(Exporter):
         known = self._best_of_all_integers
         if known and contains(narrowed(self.space, None, where), known.exact_params):
             return known
-        try:
-            best = self._best_multiples(Fraction(1, self._scale), where=where)
-        except InexpressibleError as reason:
-            kind = "integer costs within its limits" if where else "integer costs"
-            raise InexpressibleError(f"it needs {kind}, and {reason}") from None
+        kind = "integer costs within its limits" if where else "integer costs"
+        # The least factor that makes the matrix and the fixed costs whole.
+        scale = math.lcm(*(step[0].denominator for step in self._model.steps))
+        best = self._best_multiples(kind, Fraction(1, scale), where=where)
         if not where:
             self._best_of_all_integers = best
         return best
 
     def _best_multiples(
-        self, step: Fraction, limits: Limits | None = None, where: Sequence[Constraint] = ()
+        self,
+        kind: str,
+        step: Step,
+        limits: Limits | None = None,
+        where: Sequence[Constraint] = (),
     ) -> Result:
-        """Tune again among the multiples of a step. Raises InexpressibleError if that fails."""
+        """Tune again among the multiples of a step. `kind` names them if that fails."""
         pairs = self.examples
         try:
             best = tune(
@@ -249,26 +264,18 @@ class AlignerExporter(Exporter):
             )
         except InputError as error:
             amount = "too many to search" if isinstance(error, LimitError) else "none"
-            raise InexpressibleError(f"the ranges hold {amount}") from None
+            raise InexpressibleError(f"it needs {kind}, and the ranges hold {amount}") from None
         if best.status == "interrupted":
             raise KeyboardInterrupt
-        # A fixed cost, or a score of the matrix, may be no multiple.
-        if not self._has_multiples(best.exact_params, step):
-            raise InexpressibleError("the ranges hold none")
         return best
 
     def _has_multiples(self, setting: Setting, step: Fraction) -> bool:
         """Return whether every cost of the model, at this setting, is a multiple of `step`."""
-        return not any(cost.at(setting) % step for cost in self._model.steps)
+        return not any(cost % step for cost in self._model.step_costs(setting))
 
     @property
     def _model(self) -> CostModel:
         return aligner_definition(self.family).model
-
-    @property
-    def _scale(self) -> int:
-        """The least factor that makes the matrix and the fixed costs whole."""
-        return math.lcm(*(step.factor.denominator for step in self._model.steps))
 
 
 # `Result.export` finds a family's exporter under this name.

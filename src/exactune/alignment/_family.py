@@ -6,7 +6,6 @@ late, by `for_examples`, because the default matrix depends on whether the pairs
 """
 
 import copy
-import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Self
@@ -25,11 +24,27 @@ from exactune._results import (
 )
 from exactune._solve import Runs
 from exactune.alignment import _tools
-from exactune.alignment._costs import MAX_COST, MAX_LENGTH, MODES, Cost, CostModel, checked_costs
+from exactune.alignment._costs import (
+    COST_NAMES,
+    MAX_COST,
+    MAX_LENGTH,
+    MODES,
+    TERM_RANGE,
+    Cost,
+    CostModel,
+    checked_costs,
+)
 from exactune.alignment._examples import Pair, are_nucleotides, place_of
 from exactune.alignment._mappers import MAPPERS, ReadMapper
-from exactune.alignment._matrices import Matrix, load_matrix, without_folder
+from exactune.alignment._matrices import (
+    Matrix,
+    MatrixSource,
+    load_matrix,
+    load_terms,
+    without_folder,
+)
 from exactune.alignment._objective import (
+    FEATURES,
     ExecutionDagInstance,
     Outcome,
     PairInstance,
@@ -51,8 +66,10 @@ from exactune.geometry.internal import (
 # The most residues in a sequence whose accuracy is mapped over all costs. The time for that grows
 # faster than the cube of the length.
 MAX_MAPPED_LENGTH = 5_000
+# Each term makes maps some ten times slower, so their sum is limited, in seconds of a typical core.
+_MAPPING_WORK_WITH_TERMS = 16
 
-TOOLS = ["biopython", "parasail", "needle", "blast", *MAPPERS]
+TOOLS = ["biopython", "parasail", "needle", "blast", *MAPPERS, "matrix"]
 
 # The paper's methods, by the name that `tune` takes.
 _INSTANCES = {"execution_dag": ExecutionDagInstance, "ray_search": RaySearchInstance}
@@ -73,8 +90,9 @@ class AlignerDefinition(StepwiseDefinition):
 
     def __init__(
         self,
-        matrix: str | os.PathLike[str] | None,
+        matrix: MatrixSource | Matrix | None,
         costs: Mapping[str, Cost | None],
+        terms: object,
         mode: str,
         ties: str,
         as_given: bool = False,
@@ -87,7 +105,12 @@ class AlignerDefinition(StepwiseDefinition):
         self._matrix = load_matrix(matrix, as_given=as_given) if is_named else None
         self.costs = checked_costs(costs, has_matrix=matrix is not None, mode=mode)
         ranges = {name: cost for name, cost in self.costs.items() if isinstance(cost, tuple)}
-        self.space = Space.box(**ranges)
+        self.terms = {} if terms is None else load_terms(terms)
+        if taken := self.terms.keys() & {*COST_NAMES, *FEATURES.values(), "substitution"}:
+            raise InputError(f"{min(taken)!r} names a cost or a feature; call the term otherwise")
+        self.space = Space.box(**ranges, **dict.fromkeys(self.terms, TERM_RANGE))
+        if self.terms:
+            self.most_mapping_work = _MAPPING_WORK_WITH_TERMS
         # None until `for_examples` has seen the pairs.
         self._decided_model: CostModel | None = None
         # The tool whose limits and presets apply, if the costs are meant for one.
@@ -110,7 +133,8 @@ class AlignerDefinition(StepwiseDefinition):
             for name, cost in self.costs.items()
         )
         matrix = self._matrix.title if self._matrix else self.matrix_name
-        return f"Aligner({matrix!r}, {costs}, mode={self.mode!r}, ties={self._ties!r})"
+        terms = f", terms={ {n: each.title for n, each in self.terms.items()} }" * bool(self.terms)
+        return f"Aligner({matrix!r}, {costs}{terms}, mode={self.mode!r}, ties={self._ties!r})"
 
     @property
     def model(self) -> CostModel:
@@ -126,7 +150,7 @@ class AlignerDefinition(StepwiseDefinition):
     def meant_for(self, mapper: ReadMapper) -> Self:
         """Return a copy that keeps to a mapper's limits, and has its presets as baselines."""
         try:
-            mapper.require_model(CostModel(self._matrix, self.costs, self.mode, nucleotides=True))
+            mapper.require_model(copy.copy(self)._with_model(nucleotides=True).model)
             limited = self.over(narrowed(self.space, None, mapper.constraints(self.costs)))
         except InexpressibleError as reason:
             raise InputError(f"{mapper.name} cannot use these costs: {reason}") from None
@@ -158,17 +182,25 @@ class AlignerDefinition(StepwiseDefinition):
         if self._is_auto:
             decided._matrix = load_matrix("NUC.4.4" if nucleotides else "BLOSUM62")
             decided._is_auto = False
-        return decided._with_model(nucleotides)
+        for name, scores in decided._with_model(nucleotides).model.terms.items():
+            # A few amino acids can pass for nucleotides, so only "pairs" is known to be of those.
+            term, kind = self.terms[name], "nucleotides" if nucleotides else "proteins"
+            if not term.is_for_nucleotides if nucleotides else term.name == "pairs":
+                raise InputError(f"the term {name!r} is not for {kind}, which are aligned here")
+            if not any(map(any, scores)):
+                raise InputError(f"the term {name!r} scores 0 for all of {decided.model.letters}")
+        return decided
 
     def checked_setting(self, params: Mapping[str, Number], what: str) -> Setting:
         """Return `params` as exact costs. They may lie outside the ranges that are searched."""
-        return setting_in(Space.box(**dict.fromkeys(self.space.names, (0, MAX_COST))), params, what)
+        ranges = {n: (-MAX_COST if n in self.terms else 0, MAX_COST) for n in self.space.names}
+        return setting_in(Space.box(**ranges), params, what)
 
     def baselines(self) -> dict[str, Setting]:
         """Return the default costs of well-known tools, to compare the optimum with."""
         if self.mapper:
             return self.mapper.baselines(self.costs, self.mode)
-        return _tools.tool_defaults(self._matrix, self.costs, self.mode) if self._matrix else {}
+        return _tools.tool_defaults(self.model)
 
     def line_scorer(
         self, reduced: ReducedSpace, lines: LatticeLines
@@ -242,8 +274,11 @@ class AlignerDefinition(StepwiseDefinition):
         }
         # This is None while there is no model yet.
         nucleotides = self._decided_model and self._decided_model.nucleotides
-        rules = {"mode": self.mode, "ties": self._ties}
+        rules: dict[str, Any] = {"mode": self.mode, "ties": self._ties}
         rules |= {"mapper": self.mapper.name} if self.mapper else {}
+        # Terms are a list, since their order is that of the parameters.
+        terms = [[name, each.as_plain()] for name, each in self.terms.items()]
+        rules |= {"terms": terms} if terms else {}
         return {"matrix": matrix, "costs": costs, "nucleotides": nucleotides, **rules}
 
     @classmethod
@@ -281,18 +316,17 @@ class AlignerDefinition(StepwiseDefinition):
             name: tuple(map(from_text, cost)) if isinstance(cost, list) else from_text(cost)
             for name, cost in settings["costs"].items()
         }
-        plain = settings["matrix"]
-        # A saved matrix is not loaded again: "auto" holds its place until it is set below.
-        matrix = None if plain is None and not is_auto else "auto"
-        family = cls(matrix, costs, settings["mode"], settings["ties"])
-        if plain is not None:
-            family._matrix, family._is_auto = Matrix.from_plain(plain), False
+        matrix = settings["matrix"] and Matrix.from_plain(settings["matrix"])
+        terms = {name: Matrix.from_plain(plain) for name, plain in settings.get("terms", [])}
+        family = cls(
+            "auto" if is_auto else matrix, costs, terms, settings["mode"], settings["ties"]
+        )
         return family.meant_for(MAPPERS[settings["mapper"]]) if "mapper" in settings else family
 
     def _with_model(self, nucleotides: bool) -> Self:
         """Build the cost model in place, and return this definition."""
         self._decided_model = CostModel(
-            self._matrix, self.costs, self.mode, nucleotides=nucleotides
+            self._matrix, self.costs, self.terms, self.mode, nucleotides=nucleotides
         )
         return self
 
@@ -306,18 +340,21 @@ class Aligner(Family, definition=AlignerDefinition):
     Each cost is a number, which fixes it, or a range `(low, high)`, which makes it a parameter.
 
     Args:
-        matrix: One of Biopython's by name, a file, or None for the costs below. "auto" is BLOSUM62
-            for proteins and NUC.4.4 for nucleotides.
+        matrix: One of Biopython's by name, a file, a Biopython array, a mapping from two letters to
+            their score, or None for the costs below. "auto" is BLOSUM62 for proteins and NUC.4.4
+            for nucleotides.
         open, extend: A gap of length k costs `open + k * extend`.
         open2, extend2: With these, it costs the lesser of that and `open2 + k * extend2`.
         end_open, end_extend: One piece for gaps at the ends, in place of the inner costs.
         match: With no matrix, what equal letters earn; 0 by default.
         mismatch: With no matrix, what other letters cost; 1 by default.
         transition, transversion: Instead of `mismatch`, for nucleotides; each 1 by default.
+        terms: By name, further matrices, each added with a tuned weight from -3 to 3. "classes"
+            gives three for classes of amino acids, and "pairs" one per pair of nucleotides.
         mode: "global", "local", or "glocal", in which all of the first sequence is aligned and the
             second's overhanging ends are free.
         ties: Whether the "worst" or the "best" of the cheapest alignments is scored.
-        as_given: Uses a matrix file that seems to hold costs, and not scores, as it stands.
+        as_given: Uses a matrix that seems to hold costs, and not scores, as it stands.
 
     Raises:
         InputError: If a cost is negative, the matrix cannot be read, or arguments contradict.
@@ -331,7 +368,7 @@ class Aligner(Family, definition=AlignerDefinition):
 
     def __init__(
         self,
-        matrix: str | os.PathLike[str] | None = "auto",
+        matrix: MatrixSource | None = "auto",
         *,
         open: Cost = (0, 30),
         extend: Cost = (0, 5),
@@ -343,6 +380,7 @@ class Aligner(Family, definition=AlignerDefinition):
         mismatch: Cost | None = None,
         transition: Cost | None = None,
         transversion: Cost | None = None,
+        terms: str | Mapping[str, MatrixSource] | None = None,
         mode: str = "global",
         ties: str = "worst",
         as_given: bool = False,
@@ -350,7 +388,7 @@ class Aligner(Family, definition=AlignerDefinition):
         costs = {"open": open, "extend": extend, "open2": open2, "extend2": extend2}
         costs |= {"end_open": end_open, "end_extend": end_extend, "match": match}
         costs |= {"mismatch": mismatch, "transition": transition, "transversion": transversion}
-        super().__init__(matrix, costs, mode, ties, as_given)
+        super().__init__(matrix, costs, terms, mode, ties, as_given)
 
     @classmethod
     def for_tool(cls, name: str, **options: Any) -> Self:
@@ -385,7 +423,7 @@ class Aligner(Family, definition=AlignerDefinition):
 
     @property
     def matrix(self) -> str | None:
-        """The matrix's name or path. In `Result.family`, "auto" has been decided."""
+        """The matrix's name or path, or "custom". In `Result.family`, "auto" has been decided."""
         return aligner_definition(self).matrix_name
 
 

@@ -93,7 +93,7 @@ class ReadMapper:
 
     def require_model(self, model: CostModel) -> None:
         """Raise InexpressibleError unless the tool has this kind of model, at some costs."""
-        if model.matrix:
+        if model.matrix or model.terms:
             raise InexpressibleError("it has costs for matches and mismatches, and no matrix")
         if "transition" in model.costs and not self.prices_transitions:
             raise InexpressibleError("it has one cost for all mismatches")

@@ -35,13 +35,14 @@ from exactune.geometry.internal import (
     ReducedSpace,
     empty_list,
     homogeneous,
-    unit_forms,
 )
 
 # The work of finding one region: for each entry of the dynamic program's table, and for the
-# geometry, which triples with each free parameter.
+# geometry, which triples with each free parameter. With many of those, visiting the neighbours of
+# the regions' corners takes longer still, and the native code counts them.
 _WORK_PER_ENTRY = 1e-10
 _WORK_PER_REGION = 2e-6
+_WORK_PER_NEIGHBOUR = 1.5e-8
 # How many settings the native code aligns at once, one in each lane of a vector.
 _LANES = _native.lane_counts()[0]
 # With whole costs below this, the native code's sums for the longest sequences fit in one word.
@@ -59,7 +60,7 @@ _RUN_WORK_PER_ENTRY = 2e-10
 _Term: TypeAlias = tuple[int, list[int], int]
 
 # By cost, the name of the feature that counts how often an alignment pays it.
-_FEATURES = {
+FEATURES = {
     "match": "matches",
     "mismatch": "mismatches",
     "transition": "transitions",
@@ -135,35 +136,34 @@ def _count_features(
 
     Its columns are "M" for two letters, and "A" or "B" for a letter of that sequence alone.
     """
-    counts: Counter[str] = Counter()
-    substitution = Fraction(0)
+    counts, letters = Counter[str](), Counter[tuple[int, int]]()
+    opening, extension, _, _, opening2, extension2 = model.step_costs(setting, 6)
     i, j = found.start_a, found.start_b
     for column, run in groupby(found.columns):
         length = len(list(run))
+        at_end = j in (0, len(b)) if column == "A" else i in (0, len(a))
         if column == "M":
-            pairs = Counter(zip(a[i : i + length], b[j : j + length], strict=True))
-            for (x, y), count in pairs.items():
-                if model.matrix:
-                    substitution += count * model.matrix.scores[x][y]
-                else:
-                    counts[model.kind(model.letters[x], model.letters[y])] += count
+            letters.update(zip(a[i : i + length], b[j : j + length], strict=True))
+        elif model.mode == "glocal" and at_end and column == "B":
+            pass  # The second sequence's overhang is free.
+        elif at_end and model.has_end_costs:
+            counts.update({model.own_name("end_open"): 1, model.own_name("end_extend"): length})
+        elif opening2 + length * extension2 < opening + length * extension:
+            counts.update(open2=1, extend2=length)
         else:
-            at_end = j in (0, len(b)) if column == "A" else i in (0, len(a))
-            is_free_overhang = model.mode == "glocal" and at_end and column == "B"
-            if not is_free_overhang:
-                opening, extension = model.gap_names(length, at_end, setting)
-                counts.update({opening: 1, extension: length})
+            counts.update(open=1, extend=length)
         i += length * (column != "B")
         j += length * (column != "A")
+    for (x, y), count in letters.items():
+        counts[model.kind(model.letters[x], model.letters[y])] += count
 
+    tables = ({"substitution": model.matrix.scores} if model.matrix else {}) | model.terms
     features: dict[str, int | Fraction] = {}
-    if model.matrix:
-        features["substitution"] = (
-            int(substitution) if substitution.denominator == 1 else substitution
-        )
-    return features | {
-        name: counts[cost] for cost, name in _FEATURES.items() if model.costs.get(cost)
-    }
+    for name, scores in tables.items():
+        total = sum(count * scores[x][y] for (x, y), count in letters.items())
+        features[name] = int(total) if total.denominator == 1 else total
+    paid = {name: counts[cost] for cost, name in FEATURES.items() if model.costs.get(cost)}
+    return features | paid
 
 
 def cost_lines(
@@ -226,10 +226,8 @@ class PairInstance(WholeCostInstance):
         return -self._task.recovered(self._model.whole_costs(setting), check)
 
     def costs(self, settings: Sequence[Setting], check: Check) -> list[int]:
-        names = list(settings[0])
-        forms = self._model.forms(unit_forms(names), len(names))
-        points = [homogeneous([setting[name] for name in names]) for setting in settings]
-        return self._task.costs_at(forms, points, _LANES, check)
+        points = [homogeneous([each[n] for n in self._model.parameters]) for each in settings]
+        return self._task.costs_at(self._model.whole_steps, points, _LANES, check)
 
     def runs(self, lines: _native.CostLines, check: Check) -> Runs:
         """Return the pair's cost at every point of the lines, as stretches of equal values."""
@@ -246,7 +244,7 @@ class PairInstance(WholeCostInstance):
 
     def cells(self, reduced: ReducedSpace, check: Check) -> Cells:
         """Return the regions of the costs, each of which has one cheapest alignment."""
-        return self._envelope(reduced, check, MAX_CELLS)
+        return self._envelope(reduced, check, math.inf)
 
     @property
     def map_size(self) -> float:
@@ -260,22 +258,22 @@ class PairInstance(WholeCostInstance):
 
         Raises `OutOfReachError` if finding the regions would take more than `most_work`.
         """
-        entries = len(self._a) * len(self._b)
-        work_per_region = _WORK_PER_REGION * 3 ** len(reduced.free) + _WORK_PER_ENTRY * entries
-        most_regions = int(min(most_work / work_per_region, MAX_CELLS))
-        try:
-            envelope = self._envelope(reduced, check, most_regions)
-        except _native.TooManyCellsError:
-            if most_regions < MAX_CELLS:
-                raise OutOfReachError from None
-            raise
-        envelope.fill_map(into, check)
+        self._envelope(reduced, check, most_work).fill_map(into, check)
 
     def _envelope(
-        self, reduced: ReducedSpace, check: Check, most_regions: int
+        self, reduced: ReducedSpace, check: Check, most_work: float
     ) -> _native.SolutionCells:
         """Find the regions as the lower envelope of all alignments' costs."""
-        return self._task.cells(self._forms(reduced), reduced.polytope, most_regions, _LANES, check)
+        entries = len(self._a) * len(self._b)
+        work_per_region = _WORK_PER_REGION * 3 ** len(reduced.free) + _WORK_PER_ENTRY * entries
+        regions = int(min(most_work / work_per_region, MAX_CELLS))
+        forms, neighbours = self._forms(reduced), most_work / _WORK_PER_NEIGHBOUR
+        try:
+            return self._task.cells(forms, reduced.polytope, regions, neighbours, _LANES, check)
+        except _native.TooManyCellsError:
+            if regions < MAX_CELLS:
+                raise OutOfReachError from None
+            raise
 
     def _forms(self, reduced: ReducedSpace) -> list[list[int]]:
         return self._model.forms(reduced.forms, len(reduced.free))

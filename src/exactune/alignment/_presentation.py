@@ -8,7 +8,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from exactune._errors import located
+from exactune._errors import abridged, located
 from exactune._io import ReadList
 from exactune._numbers import Setting, as_floats, as_text, setting_as_text
 from exactune._results import (
@@ -43,8 +43,9 @@ def describe(summary: Summary) -> None:
     if definition.mapper:
         summary.tools = [definition.mapper.name, PYTHON]
     else:
-        for_proteins = [] if definition.model.nucleotides else ["blast"]
-        summary.tools = ["biopython", "parasail", "needle", *for_proteins, PYTHON]
+        model = definition.model
+        others = ["matrix"] if model.terms else [] if model.nucleotides else ["blast"]
+        summary.tools = ["biopython", "parasail", "needle", *others, PYTHON]
 
 
 def _model_lines(model: CostModel, pairs: Sequence[Pair]) -> list[str]:
@@ -64,6 +65,8 @@ def _model_lines(model: CostModel, pairs: Sequence[Pair]) -> list[str]:
     formula = "open + k * extend"
     if model.has_two_pieces:
         formula = f"the lesser of {formula} and open2 + k * extend2"
+    if model.terms:
+        letters += f"; plus a weight from -3 to 3 times each of {abridged(list(model.terms))}"
     return [
         f"Matrix: {letters}",
         f"Costs, for {model.mode} alignment: {', '.join(costs)}",

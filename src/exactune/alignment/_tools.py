@@ -18,7 +18,7 @@ from Bio import Align
 
 from exactune._numbers import Setting
 from exactune._results import InexpressibleError
-from exactune.alignment._costs import MAX_LENGTH, TRANSITIONS, CostModel, Costs
+from exactune.alignment._costs import MAX_LENGTH, CostModel
 from exactune.alignment._examples import Pair
 from exactune.alignment._matrices import Matrix, load_matrix
 
@@ -27,6 +27,8 @@ _SHARED = ["BLOSUM45", "BLOSUM50", "BLOSUM62", "BLOSUM80", "BLOSUM90", "PAM30", 
 PARASAIL_MATRICES = {name: name.lower() for name in _SHARED} | {"NUC.4.4": "nuc44"}
 NEEDLE_MATRICES = {name: f"E{name}" for name in _SHARED} | {"NUC.4.4": "EDNAFULL"}
 
+# The file in which needle is given any other matrix.
+_NEEDLE_FILE = "exactune_matrix.txt"
 # Biopython takes scores this close as equal.
 _BIOPYTHON_EPSILON = 1e-6
 # Biopython keeps some bytes for each cell of a pair's table.
@@ -35,91 +37,86 @@ _BIOPYTHON_MAX_CELLS = 25_000_000
 _AMINO_ACIDS = "ACDEFGHIKLMNPQRSTVWY"
 
 
+def matrix_text(model: CostModel, setting: Setting) -> str:
+    """Return the tuned matrix in NCBI's form, with a line for U too where that is read as T."""
+    meant = {x: model.aliases.get(x, x) for x in [*model.letters, *model.aliases]}
+    scores = model.matrix_at(setting).on("".join(meant.values()))
+    rows = [list(meant), *(list(map(_number, row)) for row in scores)]
+    width = 1 + max(len(entry) for row in rows for entry in row)
+    lines = ("".join(entry.rjust(width) for entry in row) for row in rows)
+    return "\n".join(map(str.__add__, [" ", *meant], lines))
+
+
 def biopython_code(model: CostModel, setting: Setting) -> str:
     """Return Python code that defines `align(a, b)` with Biopython's aligner."""
-    opening, extension, end_opening, end_extension = _gap_costs(model, setting)
     own_mode = "local" if model.mode == "local" else "global"
     lines = ["from Bio import Align", "", f'aligner = Align.PairwiseAligner(mode="{own_mode}")']
-    if model.matrix:
-        lines += [f"aligner.substitution_matrix = {_biopython_matrix(model.matrix)}"]
+    if (matrix := model.matrix_at(setting)).is_built_in:
+        options = {"substitution_matrix": f'Align.substitution_matrices.load("{matrix.name}")'}
+    elif two := _match_and_mismatch(matrix):
+        options = {"match_score": _number(two[0]), "mismatch_score": _number(two[1])}
     else:
-        match, transition, other = _letter_scores(model, setting)
-        if transition == other:
-            lines += [f"aligner.match_score = {_number(match)}"]
-            lines += [f"aligner.mismatch_score = {_number(other)}"]
-        else:
-            lines += [
-                f'matrix = Align.substitution_matrices.Array("{model.letters}", dims=2)',
-                "for x, y in matrix.keys():",
-                f"    is_transition = x + y in {TRANSITIONS}",
-                f"    unequal = {_number(transition)} if is_transition else {_number(other)}",
-                f"    matrix[x, y] = {_number(match)} if x == y else unequal",
-                "aligner.substitution_matrix = matrix",
-            ]
-    lines += [f"aligner.open_gap_score = {_number(-opening)}"]
-    lines += [f"aligner.extend_gap_score = {_number(-extension)}"]
-    if (end_opening, end_extension) != (opening, extension):
-        lines += [f"aligner.open_end_gap_score = {_number(-end_opening)}"]
-        lines += [f"aligner.extend_end_gap_score = {_number(-end_extension)}"]
-    if model.mode == "glocal":
-        lines += ["aligner.end_insertion_score = 0"]
-    if epsilon := _biopython_epsilon(model, setting):
-        lines += [f"aligner.epsilon = {epsilon:.1g}"]
+        array = f"Align.substitution_matrices.Array({matrix.letters!r}, dims=2)"
+        options = {"substitution_matrix": f"{array} + {_rows(matrix, 1)}"}
+    options |= {name: _number(value) for name, value in _biopython_options(model, setting).items()}
+    lines += [f"aligner.{name} = {value}" for name, value in options.items()]
     return _with_function(lines, f"next(aligner.align({_arguments(model)}), None)")
 
 
-def _biopython_epsilon(model: CostModel, setting: Setting) -> float | None:
-    """Return a tolerance that keeps unequal scores apart, unless Biopython's own does."""
-    least_difference = 1 / common_denominator(model, setting)
-    return least_difference / 2 if least_difference < 2 * _BIOPYTHON_EPSILON else None
+def _biopython_options(model: CostModel, setting: Setting) -> dict[str, Fraction]:
+    """Return the attributes of Biopython's aligner, but for its mode and the scores of letters."""
+    opening, extension, end_opening, end_extension = _gap_costs(model, setting)
+    options = {"open_gap_score": -opening, "extend_gap_score": -extension}
+    if (end_opening, end_extension) != (opening, extension):
+        options |= {"open_end_gap_score": -end_opening, "extend_end_gap_score": -end_extension}
+    if model.mode == "glocal":
+        options["end_insertion_score"] = Fraction(0)
+    # The tolerance must keep unequal scores apart.
+    tolerance = Fraction(1, 2 * common_denominator(model, setting))
+    return options | ({"epsilon": tolerance} if tolerance < _BIOPYTHON_EPSILON else {})
 
 
 def common_denominator(model: CostModel, setting: Setting) -> int:
     """Return the least number that makes every cost whole when it multiplies them."""
-    return math.lcm(*(step.at(setting).denominator for step in model.steps))
+    return math.lcm(*(cost.denominator for cost in model.step_costs(setting)))
 
 
-def parasail_function(model: CostModel) -> str:
+def parasail_function(model: CostModel, setting: Setting) -> str:
     """Return the start of the name of parasail's function for this model, such as "nw"."""
-    if model.matrix and model.matrix.scores != tuple(zip(*model.matrix.scores, strict=True)):
-        raise InexpressibleError("it is only known to agree on symmetric matrices")
+    _require_symmetry(model.matrix_at(setting))
     _require_one_piece(model)
-    if model.mode == "local" or model.end_gap == model.gap:
+    if model.mode == "local" or not has_own_ends(model):
         # "sw" is Smith-Waterman and "nw" Needleman-Wunsch. "sg" is semi-global, with free end gaps,
         # and "sg_dx" frees only the ends of the second sequence.
         return {"local": "sw", "global": "nw", "glocal": "sg_dx"}[model.mode]
-    if any(step.factor for step in model.end_gap):
+    if any(map(any, model.steps[2:4])):
         raise InexpressibleError("it charges end gaps like inner ones, or not at all")
     return "sg"
 
 
+def has_own_ends(model: CostModel) -> bool:
+    """Return whether an end gap may cost other than an inner one."""
+    return model.steps[:2] != model.steps[2:4]
+
+
 def parasail_code(model: CostModel, function: str, setting: Setting, scale: int) -> str:
     """Return Python code that defines `align(a, b)`. Every cost times `scale` must be whole."""
-    lines = ["import parasail", ""]
-    if model.matrix is None:
-        match, transition, other = (score * scale for score in _letter_scores(model, setting))
-        lines += [f'matrix = parasail.matrix_create("{model.letters}", {match}, {other})']
-        if transition != other:
-            entries = (
-                f"matrix[{', '.join(str(model.letters.index(x)) for x in pair)}]"
-                for pair in TRANSITIONS
-            )
-            lines += [f"{' = '.join(entries)} = {transition}"]
-    elif scale == 1 and not model.matrix.is_file and model.matrix.name in PARASAIL_MATRICES:
-        lines += [f"matrix = parasail.{PARASAIL_MATRICES[model.matrix.name]}"]
-    else:
-        lines = [
-            "import parasail",
-            "from Bio import Align",
-            "",
-            f"scores = {_biopython_matrix(model.matrix)}",
-            f"matrix = parasail.matrix_create({model.letters!r}, 0, 0)",
-            "for i, row in enumerate(scores.tolist()):",
-            "    for j, score in enumerate(row):",
-            f"        matrix[i, j] = round({scale} * score)",
-        ]
     opening, extension, *_ = (cost * scale for cost in _gap_costs(model, setting))
-    largest_step = max(opening, *(abs(step.at(setting)) * scale for step in model.steps))
+    largest_step = max(opening, scale * max(map(abs, model.step_costs(setting))))
+    if largest_step >= 2**31:
+        raise InexpressibleError(
+            "it needs integer costs of 32 bits, and these have too many digits"
+        )
+    lines, matrix = ["import parasail", ""], model.matrix_at(setting)
+    if scale == 1 and matrix.is_built_in and matrix.name in PARASAIL_MATRICES:
+        lines += [f"matrix = parasail.{PARASAIL_MATRICES[matrix.name]}"]
+    else:
+        match, mismatch = (two := _match_and_mismatch(matrix)) or (0, 0)
+        scores = f"{match * scale}, {mismatch * scale}"
+        lines += [f"matrix = parasail.matrix_create({matrix.letters!r}, {scores})"]
+        if not two:
+            lines += [f"scores = {_rows(matrix, scale)}", "for i, row in enumerate(scores):"]
+            lines += ["    for j, score in enumerate(row):", "        matrix[i, j] = score"]
     # Choose the bits of parasail's scores, since 16 saturate silently. An alignment has at most 2 *
     # MAX_LENGTH steps, and parasail keeps half of the range for its "minus infinity".
     width = 32 if 2 * MAX_LENGTH * largest_step < 2**30 else 64
@@ -128,26 +125,24 @@ def parasail_code(model: CostModel, function: str, setting: Setting, scale: int)
 
 
 def needle_command(model: CostModel, setting: Setting) -> str:
-    """Return the shell command that runs EMBOSS needle with these costs."""
+    """Return shell commands that run EMBOSS needle, and first write any matrix that it lacks."""
     if model.mode != "global":
         raise InexpressibleError("it aligns globally only")
-    matrix = model.matrix
-    if matrix is None or matrix.is_file or matrix.name not in NEEDLE_MATRICES:
-        raise InexpressibleError(
-            f"the only matrices known to agree with its own are {', '.join(NEEDLE_MATRICES)}"
-        )
+    _require_symmetry(matrix := model.matrix_at(setting))
     opening, extension, end_opening, end_extension = _gap_costs(model, setting)
     if max(opening, end_opening) > 100 or max(extension, end_extension) > 10:
         raise InexpressibleError("it takes openings up to 100 and extensions up to 10")
     # needle would guess the kind, and take a peptide such as GATTACA for DNA.
-    kind = "nucleotide" if matrix.is_for_nucleotides else "protein"
+    kind = "nucleotide" if model.nucleotides else "protein"
+    own = NEEDLE_MATRICES.get(matrix.name) if matrix.is_built_in else None
     words = ["needle", "a.fasta", "b.fasta", f"-s{kind}1", f"-s{kind}2"]
-    words += ["-datafile", NEEDLE_MATRICES[matrix.name]]
+    words += ["-datafile", own or _NEEDLE_FILE]
     words += ["-gapopen", _number(opening), "-gapextend", _number(extension)]
     if end_opening:
         words += ["-endweight", "-endopen", _number(end_opening)]
         words += ["-endextend", _number(end_extension)]
-    return shlex.join([*words, "-outfile", "ab.needle"])
+    writing = "" if own else f"cat > {_NEEDLE_FILE} <<'END'\n{matrix_text(model, setting)}\nEND\n"
+    return writing + shlex.join([*words, "-outfile", "ab.needle"])
 
 
 def _require_one_piece(model: CostModel) -> None:
@@ -155,27 +150,28 @@ def _require_one_piece(model: CostModel) -> None:
         raise InexpressibleError("its gap costs have one piece")
 
 
+def _require_symmetry(matrix: Matrix) -> None:
+    if matrix.scores != tuple(zip(*matrix.scores, strict=True)):
+        raise InexpressibleError("it is only known to agree on symmetric matrices")
+
+
 def _gap_costs(model: CostModel, setting: Setting) -> list[Fraction]:
     """Return the costs of a gap's first space and of each further one, inside and at the ends."""
     _require_one_piece(model)
-    opening, extension = (step.at(setting) for step in model.gap)
-    end_opening, end_extension = (step.at(setting) for step in model.end_gap)
+    opening, extension, end_opening, end_extension = model.step_costs(setting, 4)
     return [opening + extension, extension, end_opening + end_extension, end_extension]
 
 
-def _letter_scores(model: CostModel, setting: Setting) -> list[Fraction]:
-    """Return the scores of a match, of a transition and of any other two letters."""
-    # A against A is a match, against G a transition, and against C a transversion.
-    with_a = model.substitutions[model.letters.index("A")]
-    return [-model.steps[with_a[model.letters.index(other)]].at(setting) for other in "AGC"]
+def _match_and_mismatch(matrix: Matrix) -> tuple[Fraction, Fraction] | None:
+    """Return the scores of equal and of unequal letters, if the matrix holds no others."""
+    kinds = {(i != j, n) for i, row in enumerate(matrix.scores) for j, n in enumerate(row)}
+    return (min(kinds)[1], max(kinds)[1]) if len(kinds) == 2 else None
 
 
-def _biopython_matrix(matrix: Matrix) -> str:
-    """Return a Python expression that gives the matrix as Biopython's array."""
-    if not matrix.is_file:
-        return f'Align.substitution_matrices.load("{matrix.name}")'
-    rows = "".join(f"    [{', '.join(map(_number, row))}],\n" for row in matrix.scores)
-    return f"Align.substitution_matrices.Array({matrix.letters!r}, dims=2) + [\n{rows}]"
+def _rows(matrix: Matrix, scale: int) -> str:
+    """Return a Python list of the matrix's rows, with each score multiplied by `scale`."""
+    rows = (", ".join(_number(scale * score) for score in row) for row in matrix.scores)
+    return "\n".join(["[", *(f"    [{row}]," for row in rows), "]"])
 
 
 def _arguments(model: CostModel) -> str:
@@ -203,13 +199,9 @@ def accuracies_in_biopython(
     model: CostModel, pairs: Sequence[Pair], setting: Setting
 ) -> list[float]:
     """Score the first alignment that Biopython returns. It breaks ties in its own way."""
-    aligner = Align.PairwiseAligner(mode=model.mode)
-    scores = [-step.at(setting) for step in model.steps]
-    aligner.substitution_matrix = np.array(scores, dtype=float)[np.array(model.substitutions)]
-    gap_scores = [-float(cost) for cost in _gap_costs(model, setting)]
-    aligner.open_gap_score, aligner.extend_gap_score = gap_scores[:2]
-    aligner.open_end_gap_score, aligner.extend_end_gap_score = gap_scores[2:]
-    aligner.epsilon = _biopython_epsilon(model, setting) or aligner.epsilon
+    options = {name: float(value) for name, value in _biopython_options(model, setting).items()}
+    aligner = Align.PairwiseAligner(mode=model.mode, **options)
+    aligner.substitution_matrix = np.array(model.matrix_at(setting).scores, dtype=float)
 
     def accuracy(pair: Pair) -> float:
         """Return the share of the pair's true partners that Biopython's alignment has."""
@@ -235,7 +227,7 @@ class BlastCosts(NamedTuple):
     matrix: str
     default: tuple[int, int]
     # By extension, the openings that go with it.
-    openings: dict[int, list[int]]
+    openings: dict[int, Sequence[int]]
 
     @property
     def allowed(self) -> list[tuple[Fraction, Fraction]]:
@@ -245,57 +237,38 @@ class BlastCosts(NamedTuple):
         return [(Fraction(opening), Fraction(extension)) for opening, extension in every]
 
 
-def _between(low: int, high: int) -> list[int]:
-    return list(range(low, high + 1))
-
-
 # The costs of BLAST+ 2.12: the matrix, the default (open, extend), and {extend: its openings}.
 # BLOSUM80 is missing because Biopython's copy has another scale.
 _BLAST_TABLE = [
-    BlastCosts(
-        "BLOSUM45", (14, 2), {1: _between(16, 19), 2: _between(12, 16), 3: _between(10, 13)}
-    ),
-    BlastCosts("BLOSUM50", (13, 2), {1: _between(15, 19), 2: _between(12, 16), 3: _between(9, 13)}),
-    BlastCosts("BLOSUM62", (11, 1), {1: _between(9, 13), 2: _between(6, 11)}),
-    BlastCosts("BLOSUM90", (10, 1), {1: _between(9, 11), 2: _between(6, 9)}),
+    BlastCosts("BLOSUM45", (14, 2), {1: range(16, 20), 2: range(12, 17), 3: range(10, 14)}),
+    BlastCosts("BLOSUM50", (13, 2), {1: range(15, 20), 2: range(12, 17), 3: range(9, 14)}),
+    BlastCosts("BLOSUM62", (11, 1), {1: range(9, 14), 2: range(6, 12)}),
+    BlastCosts("BLOSUM90", (10, 1), {1: range(9, 12), 2: range(6, 10)}),
     BlastCosts("PAM30", (9, 1), {1: [8, 9, 10, 14], 2: [5, 6, 7, 14], 3: [13, 15]}),
     BlastCosts("PAM70", (10, 1), {1: [9, 10, 11], 2: [6, 7, 8, 11], 3: [12]}),
-    BlastCosts("PAM250", (14, 2), {1: _between(17, 21), 2: _between(13, 17), 3: _between(11, 15)}),
+    BlastCosts("PAM250", (14, 2), {1: range(17, 22), 2: range(13, 18), 3: range(11, 16)}),
 ]
 BLAST_COSTS = {each.matrix: each for each in _BLAST_TABLE}
-# Biopython's name for BLAST's own copy of BLOSUM62.
-BLAST_COSTS["BLASTP"] = BLAST_COSTS["BLOSUM62"]
 
 
-def _blast_costs(matrix: Matrix | None) -> BlastCosts | None:
+def _blast_costs(matrix: Matrix) -> BlastCosts | None:
     """Return BLAST's gap costs for a matrix, or None if BLAST does not have that matrix."""
-    if matrix is None or not set(matrix.letters).issuperset(_AMINO_ACIDS):
-        return None
-    if not matrix.is_file:
-        return BLAST_COSTS.get(matrix.name)
-    scores = _amino_acid_scores(matrix)
-    same = (each for each in _BLAST_TABLE if _amino_acid_scores(load_matrix(each.matrix)) == scores)
-    return next(same, None)
+    scores = matrix.on(_AMINO_ACIDS)
+    return next((n for n in _BLAST_TABLE if load_matrix(n.matrix).on(_AMINO_ACIDS) == scores), None)
 
 
-def _amino_acid_scores(matrix: Matrix) -> list[Fraction]:
-    places = list(map(matrix.letters.index, _AMINO_ACIDS))
-    return [matrix.scores[row][column] for row in places for column in places]
-
-
-def require_blast_costs(model: CostModel) -> BlastCosts:
-    """Return BLAST's gap costs for a model. Raises InexpressibleError if it has none."""
-    if (known := _blast_costs(model.matrix)) is None:
-        names = ", ".join(each.matrix for each in _BLAST_TABLE)
-        raise InexpressibleError(f"the only matrices known to agree with its own are {names}")
+def require_blast_costs(model: CostModel, setting: Setting) -> BlastCosts:
+    """Return BLAST's gap costs for a setting's matrix. Raises InexpressibleError if it has none."""
+    if (known := _blast_costs(model.matrix_at(setting))) is None:
+        raise InexpressibleError(f"it takes only its own matrices: {', '.join(BLAST_COSTS)}")
     _require_one_piece(model)
     return known
 
 
 def blast_options(model: CostModel, setting: Setting) -> str:
     """Return blastp's options. Raises InexpressibleError for costs that it does not allow."""
-    known = require_blast_costs(model)
-    opening, extension = (step.at(setting) for step in model.gap)
+    known = require_blast_costs(model, setting)
+    opening, extension = model.step_costs(setting, 2)
     if (opening, extension) not in known.allowed:
         allowed = (
             f"extend {n} and open {', '.join(map(str, openings))}"
@@ -306,32 +279,28 @@ def blast_options(model: CostModel, setting: Setting) -> str:
     return f"-matrix {known.matrix} -gapopen {opening} -gapextend {extension} -comp_based_stats 0"
 
 
-def tool_defaults(matrix: Matrix, costs: Costs, mode: str) -> dict[str, Setting]:
-    """Return BLAST's and needle's default values for the costs that are tuned.
+def tool_defaults(model: CostModel) -> dict[str, Setting]:
+    """Return BLAST's and needle's default values for the parameters. Their terms weigh 0.
 
     A baseline has the tool's own name only where the model then aligns as the tool does: locally
     for BLAST, and whole with free end gaps for needle. A tool is left out if an inner gap cost is
     fixed at another value than its own.
     """
+    if model.matrix is None:
+        return {}
+    costs, tuned = model.costs, model.parameters
     # needle's defaults, 10 and 0.5, charge the first space at the opening.
-    # So in `open + k * extend`, its open is 9.5.
-    needle = _one_piece(Fraction(19, 2), Fraction(1, 2), has_free_ends=True)
-    tuned = [name for name, cost in costs.items() if isinstance(cost, tuple)]
+    # So in `open + k * extend`, its open is 9.5. Its end gaps are free.
+    needle = {"open": 9.5, "extend": 0.5, "open2": 9.5, "extend2": 0.5}
     has_free_ends = all(end in tuned or costs.get(end) == 0 for end in ("end_open", "end_extend"))
     known = {"needle" if has_free_ends else "needle-like": needle}
-    if blast := _blast_costs(matrix):
-        own = _one_piece(*map(Fraction, blast.default), has_free_ends=False)
-        known = {"BLAST" if mode == "local" else "BLAST-like": own, **known}
+    if blast := _blast_costs(model.matrix):
+        names = ["open", "extend", "open2", "extend2", "end_open", "end_extend"]
+        own = dict(zip(names, map(float, blast.default * 3), strict=True))
+        known = {"BLAST" if model.mode == "local" else "BLAST-like": own, **known}
     fixed = [name for name in costs if name not in tuned and not name.startswith("end_")]
     return {
-        tool: {name: defaults[name] for name in tuned}
+        tool: {name: Fraction(defaults.get(name, 0)) for name in tuned}
         for tool, defaults in known.items()
         if all(costs[name] == defaults[name] for name in fixed)
     }
-
-
-def _one_piece(opening: Fraction, extension: Fraction, *, has_free_ends: bool) -> Setting:
-    """Return all gap costs of a tool that has one opening and one extension cost."""
-    inner = {"open": opening, "extend": extension, "open2": opening, "extend2": extension}
-    ends = {"end_open": opening, "end_extend": extension}
-    return inner | (dict.fromkeys(ends, Fraction(0)) if has_free_ends else ends)

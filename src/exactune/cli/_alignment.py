@@ -22,8 +22,8 @@ from exactune.alignment import Aligner, read_pairs, read_sequences
 from exactune.cli._options import as_given_option, choice_option, choices, option_group
 from exactune.cli._printing import print_answer
 from exactune.cli._tuner import Tuner, tuner_options
-from exactune.cli._values import parse_number, parse_range
-from exactune.geometry.internal import Range
+from exactune.cli._values import comma_list, named_file, parse_number, parse_range
+from exactune.geometry.internal import Range, distinct_names
 
 _COSTS = {
     "open": "A gap of length k costs open + k * extend.  [default: 0:30]",
@@ -51,6 +51,11 @@ _cost_options = option_group(
 @click.option("--pair", is_flag=True, help="List every optimal alignment of two plain sequences.")
 @choice_option(
     "--matrix", metavar="NAME|FILE|none", help="By default BLOSUM62, or NUC.4.4 for DNA."
+)
+@choice_option(
+    "--terms",
+    metavar="classes|pairs|NAME=MATRIX,...|none",
+    help="Further matrices, each added with a tuned weight.",
 )
 @_cost_options
 @click.option(
@@ -101,6 +106,7 @@ def alignment(
     files: Sequence[str],
     pair: bool,
     matrix: Sequence[str | None],
+    terms: Sequence[str | None],
     mode: str,
     ties: str,
     **reading: Any,
@@ -111,8 +117,8 @@ def alignment(
     Each COST is a number, which fixes it, or LOW:HIGH, which tunes it. With --pair, FILES are two
     sequences, typed out or in FASTA files.
 
-    --for takes biopython, parasail, needle or blast. It also takes the read mappers minimap2, bwa
-    and wfa2, and then tunes that tool's whole costs against its presets.
+    --for takes biopython, parasail, needle, blast or matrix. It also takes the read mappers
+    minimap2, bwa and wfa2, and then tunes that tool's whole costs against its presets.
     """
     # `reading` arrives with the costs too. Without them, it is the options of `read_pairs`.
     texts = {name: reading.pop(name) for name in (flag.replace("-", "_") for flag in _COSTS)}
@@ -123,10 +129,10 @@ def alignment(
     if pair:
         if tuner.tool or reading["reference"] or reading["window"] is not None:
             raise InputError("--pair does not tune, so it takes no --for, --reference or --window")
-        # --matrix may be repeated to compare, but --pair uses only the last one.
-        last = tuner.last_of(choices(lambda matrix: matrix, matrix=matrix), "--pair")
-        return _show_regions(tuner, partial(aligner, last), files)
-    families = choices(aligner, matrix=matrix)
+        # Options may be repeated to compare, but --pair uses only the last choice.
+        last = tuner.last_of(choices(dict, matrix=matrix, terms=terms), "--pair")
+        return _show_regions(tuner, partial(aligner, **last), files)
+    families = choices(aligner, matrix=matrix, terms=terms)
     if tuner.tool in _READ_MAPPERS and reading["window"] is None:
         reading["window"] = _READ_WINDOW
     if reading["identity"] is not None:
@@ -134,13 +140,22 @@ def alignment(
     return tuner.show(tuner.run(families, read_pairs(files, **reading)))
 
 
-def _aligner(tool: str | None, matrix: str | None, **options: Any) -> Aligner:
+def _aligner(tool: str | None, matrix: str | None, terms: str | None, **options: Any) -> Aligner:
     """Return the family for the options. Costs for letters take the place of the default matrix."""
+    if terms is not None and terms.lower() != "none":
+        options["terms"] = terms.lower() if terms.lower() in ("classes", "pairs") else _terms(terms)
     if matrix is not None:
         options["matrix"] = None if matrix.lower() == "none" else matrix
     elif options.keys() & {"match", "mismatch", "transition", "transversion"}:
         options["matrix"] = None
     return Aligner.for_tool(tool, **options) if tool else Aligner(**options)
+
+
+def _terms(text: str) -> dict[str, str]:
+    """Parse a list of NAME=MATRIX. A bare matrix or file gives the term its own name."""
+    named = [(name or path.stem, str(path)) for name, path in map(named_file, comma_list(text))]
+    distinct_names([name for name, _ in named], "--terms")
+    return dict(named)
 
 
 def _show_regions(tuner: Tuner, aligner: Callable[..., Aligner], arguments: Sequence[str]) -> int:
@@ -154,9 +169,12 @@ def _show_regions(tuner: Tuner, aligner: Callable[..., Aligner], arguments: Sequ
     # The first sequence is paired with each of the others.
     if len(pairs) > 1:
         raise InputError(f"--pair needs exactly two sequences, but there are {len(pairs) + 1}")
-    if tuner.at:
-        family = aligner(**{name: (x, x) for name, x in tuner.setting_at(family).items()})
     options = tuner.options(family)
+    if tuner.at:
+        # A cost's range is replaced, since --at may lie outside it. A term's can only be narrowed.
+        fixed = {name: (x, x) for name, x in tuner.setting_at(family).items()}
+        family = aligner(**{n: x for n, x in fixed.items() if n.replace("_", "-") in _COSTS})
+        options["limits"] = fixed
     regions = partition(
         family, pairs, **{name: options[name] for name in ("limits", "memory_limit", "method")}
     )

@@ -37,11 +37,6 @@ def as_point(row: Sequence[int]) -> Point:
     return tuple(Fraction(entry, row[0]) for entry in row[1:])
 
 
-def unit_forms(names: Sequence[str]) -> dict[str, Form]:
-    """Return each parameter as a form in all of them: of x and y, y is (0, 0, 1)."""
-    return {name: (Fraction(0), *(Fraction(name == other) for other in names)) for name in names}
-
-
 def vertices_of(polytope: _native.Polytope) -> list[Point]:
     return list(map(as_point, polytope.vertices()))
 

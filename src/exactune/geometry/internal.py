@@ -34,7 +34,6 @@ from exactune.geometry._reduced_space import (
     homogeneous,
     mean_of,
     negated,
-    unit_forms,
     vertices_of,
 )
 from exactune.geometry._space import (

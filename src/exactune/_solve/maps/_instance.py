@@ -188,6 +188,8 @@ class StepwiseAlgorithm(Algorithm):
     is_thread_safe = True
     # The number of settings that `Instance.costs` runs in hardly more time than one.
     batch_size = 1
+    # The default work for all maps together. One after another is steady progress, which may go on.
+    most_mapping_work = math.inf
     # Whether the algorithm has a `line_scorer`.
     scores_lines = False
     # Whether the loss is the ratio of the totals of two `Instance.statistics`, and not a mean.

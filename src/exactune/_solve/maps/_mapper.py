@@ -89,7 +89,8 @@ class Mapper:
     ) -> None:
         """Pass each subject's index, and what `use` makes of its map, to `collect`."""
         runner, cache = self.runner, self.cache
-        allowances = self._effort.map_allowances([each.instance.map_size for each in subjects])
+        sizes = [each.instance.map_size for each in subjects]
+        allowances = self._effort.map_allowances(sizes, self.algorithm.most_mapping_work)
 
         def map_here(index: int, check: Check) -> _Value:
             key, plain = self._look_up(subject := subjects[index])
