@@ -12,25 +12,3 @@ from exactune._report._page import (
     page_html,
 )
 from exactune._report._picture import Mark, Picture, bars_of, close_up, panels, profiles, view_of
-
-__all__ = [
-    "Change",
-    "Changes",
-    "Curve",
-    "Mark",
-    "PageText",
-    "Picture",
-    "ScoreStyle",
-    "Section",
-    "aligned",
-    "bars_of",
-    "close_up",
-    "curve_figure",
-    "curve_image",
-    "figure_of",
-    "notebook_html",
-    "page_html",
-    "panels",
-    "profiles",
-    "view_of",
-]

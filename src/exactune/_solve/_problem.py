@@ -58,7 +58,8 @@ FITTED = "fitted"
 NUDGE = Fraction(1, 2**64)
 # A picture that needs more examples times points than this is drawn from a few sampled settings.
 MAX_DRAWN_SCORES = 30_000_000
-_SAMPLED_POINTS = 8192
+# A sample for the stable setting has so many points, or fewer to keep within so many scores.
+_SAMPLED_POINTS, _SAMPLED_SCORES = 8192, 6_000_000
 # The work of a typical plain run, and its further work for each example and parameter.
 _RUN_WORK = 3e-4
 _WORK_PER_ENTRY = 1.5e-8
@@ -407,7 +408,7 @@ class Objective(ABC):
 
     def sample_points(self, problem: Problem) -> Floats:
         """Return points for `scorer` that are spread evenly over the reduced space."""
-        count = max(min(_SAMPLED_POINTS, MAX_DRAWN_SCORES // self.size), 256)
+        count = max(min(_SAMPLED_POINTS, _SAMPLED_SCORES // self.size), 256)
         return uniform_points(problem.reduced.polytope, count)
 
     def surface(self, problem: Problem, settings: Floats) -> Floats | None:

@@ -2,5 +2,3 @@
 
 from exactune.pricing._exports import write_share_plot, write_summary_workbook
 from exactune.pricing._presentation import Present
-
-__all__ = ["Present", "write_share_plot", "write_summary_workbook"]
