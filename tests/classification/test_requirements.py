@@ -1,5 +1,6 @@
 """Requirements on the outcomes of a threshold: the optima, the refusals, and what is shown."""
 
+import json
 import pickle
 import re
 from fractions import Fraction
@@ -9,9 +10,11 @@ import pandas as pd
 import pytest
 from brute_force import classification as slow
 from samples import seeded
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import recall_score
 
 import exactune as et
-from exactune.classification import Blend, CutPoints, Predictions
+from exactune.classification import Blend, CutPoints, Predictions, TunedClassifier
 
 SCORES, LABELS = [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8], [0, 1, 0, 0, 1, 1, 0, 1]
 ROWS, RECALL = Predictions(SCORES, LABELS), CutPoints(metric="recall")
@@ -161,3 +164,94 @@ def test_requirements_are_saved_pickled_and_shown(tmp_path):
         assert each.outcomes == {"precision": Fraction(3, 4), "flagged": Fraction(1, 2)}
         assert "with precision >= 0.6 and flagged >= 0.1 and flagged <= 0.9" in repr(each)
         assert re.search(r"has precision 0\.75 and flagged 0\.5", each.summary(examples=ROWS))
+
+
+def noisy(rows, seed=0, gap=2.5):
+    rng = seeded(seed)
+    labels = rng.integers(0, 2, rows)
+    return Predictions(np.round(gap * (labels - 0.5) + 0.5 + rng.normal(0, 1, rows), 3), labels)
+
+
+def test_the_advice_keeps_a_margin_that_shrinks_with_more_rows():
+    def margin(rows):
+        examples, require = noisy(rows), {"recall": (0.8, None)}
+        result = et.tune(CutPoints(metric="precision"), examples, require=require)
+        assert result.outcomes["recall"] < 0.81
+        return float(et.evaluate(RECALL, examples, result.advice().params)) - 0.8
+
+    for rows in (400, 6400):
+        error = (0.8 * 0.2 / (rows / 2)) ** 0.5
+        assert 2.3 * error < margin(rows) < 4 * error
+
+
+def test_copies_of_a_row_in_one_group_narrow_no_margin():
+    rng, require = seeded(0), {"recall": (0.8, None)}
+    labels = rng.integers(0, 2, 300)
+    scores = np.round(labels + rng.normal(0, 0.5, 300), 3)
+    rows, family = Predictions(scores.repeat(9), labels.repeat(9)), CutPoints(metric="precision")
+    alone, grouped = (
+        et.evaluate(RECALL, rows, et.tune(family, rows, require=require, groups=groups).stable())
+        for groups in (None, np.arange(300).repeat(9))
+    )
+    assert alone < 0.86
+    assert grouped > 0.88
+
+
+def test_a_baseline_without_a_margin_is_neither_advised_nor_a_rival():
+    rows, require = noisy(600), {"precision": (0.97, None)}
+    optimum = et.tune(RECALL, rows, require=require).params
+    for baseline, is_a_rival in [({"cut1": 0}, False), (optimum, True)]:
+        result = et.tune(RECALL, rows, require=require, baseline=baseline)
+        assert result.baselines["baseline"].score >= result.score
+        assert result.advice().name == "stable"
+        assert (result.cross_validate()["stable"].gain is not None) == is_a_rival
+
+
+def test_without_a_margin_the_safest_is_advised_with_a_warning():
+    advice = et.tune(RECALL, noisy(60), require={"precision": (0.9, None)}).advice()
+    assert "safest" in " ".join(advice.warnings)
+    assert et.evaluate(CutPoints(metric="precision"), noisy(60), advice.params) == 1
+    assert not et.tune(RECALL, noisy(600), require={"precision": (0.9, None)}).advice().warnings
+
+
+def test_folds_that_cannot_meet_the_requirements_still_give_advice():
+    require = {"precision": (0.75, None), "recall": (0.75, None)}
+    assert set(et.tune(RECALL, ROWS, require=require).advice().outcomes) == set(require)
+
+
+def test_the_held_out_outcome_is_shown_and_saved(tmp_path):
+    result = et.tune(RECALL, noisy(600), require={"recall": (None, 0.7)})
+    advice = result.advice()
+    assert advice.outcomes["recall"] == pytest.approx((advice.score, advice.error), rel=1e-4)
+    assert f"held-out recall is {advice.score:.3f}" in " ".join(result.summary().split())
+    result.save(tmp_path / "result.json")
+    assert et.load(tmp_path / "result.json").advice() == advice
+    assert pickle.loads(pickle.dumps(result)).advice() == advice
+
+
+def test_the_command_takes_requirements(command, tmp_path):
+    pd.DataFrame({"y": LABELS * 30, "p": SCORES * 30}).to_csv(
+        file := tmp_path / "p.csv", index=False
+    )
+
+    def run(name, *requirements):
+        return command(
+            name, file, "--metric=recall", "--json", *(f"--require={x}" for x in requirements)
+        )
+
+    for name in ("cuts", "blend"):
+        answer = json.loads(run(name, "precision >= 50%", "precision>=0.6", "flagged<=1/2").stdout)
+        assert answer["outcomes"] == {"precision": 0.75, "flagged": 0.5}
+        assert set(answer["advice"]["outcomes"]) == {"precision", "flagged"}
+    assert "in quotes" in run("cuts", "precision").stderr
+
+
+def test_the_estimator_takes_requirements():
+    X = seeded(0).normal(0, 1, (400, 2))
+    y = np.where(X[:, 0] + X[:, 1] > 0.5, "high", "low")
+    model = TunedClassifier(
+        LogisticRegression(), metric="precision", require={"recall": (0.8, None)}
+    )
+    predicted = model.fit(X[:, :1], y).predict(X[:, :1])
+    assert 0.85 < recall_score(y, predicted, pos_label="high") < 0.97
+    assert (model.classes_[model.predict_proba(X[:, :1]).argmax(axis=1)] == predicted).all()

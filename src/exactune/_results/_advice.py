@@ -2,13 +2,14 @@
 
 The *stable setting* is one that suits many reweightings of the examples, and a *baseline* is one
 that people use without tuning. The advice compares the two on held-out examples, and keeps the
-baseline unless tuning is likely to gain. Its *cautions* tell of an optimum that rests on a tie, or
-lies at the edge of a range that could be wider.
+baseline unless tuning is likely to gain. Under requirements, only settings that keep a margin
+are advised. The *cautions* tell of an optimum that rests on a tie, or lies at the edge of a range
+that could be wider.
 """
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cache
 from typing import Any
@@ -22,12 +23,13 @@ from exactune._numbers import (
     setting_in_brief,
 )
 from exactune._pickles import pickled_as
-from exactune._report import notebook_html
+from exactune._report import ScoreStyle, notebook_html
 from exactune._results._definition import Definition
+from exactune._results._margin import Margins
 from exactune._results._validation import STABLE, YOURS, Validation
 from exactune._results._words import in_a_sentence, more_needed, with_error
 from exactune._runtime import Runner
-from exactune._solve import FITTED, Answer, Goal, Problem, Request
+from exactune._solve import FITTED, Answer, Goal, Problem, Request, in_words
 from exactune.geometry.internal import Range, contains, moved, ranges_of, weights_of
 
 # A baseline that nobody chose for these data, such as equal weights, usually loses to the stable
@@ -54,6 +56,7 @@ class Advice:
         score, error: Its held-out score and the standard error of that. Both are None if no example
             could be held out.
         warnings: Sentences on what else to know: too few data, the edge of a range, or ties.
+        outcomes: For each outcome that `require` names, its held-out value and standard error.
     """
 
     name: str
@@ -62,6 +65,7 @@ class Advice:
     score: float | None
     error: float | None
     warnings: tuple[str, ...] = ()
+    outcomes: dict[str, tuple[float, float]] = field(default_factory=dict)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return pickled_as("Advice", vars(self))
@@ -89,7 +93,29 @@ def advise(
     name, reason, doubts = _choose(validation, [n for n in validation.baselines if n in settings])
     score, error = validation.estimate(validation.scores(name))
     params = validation.definition.as_params(settings[name])
-    return Advice(name, params, reason, score, error, (*doubts, *warnings))
+    if outcomes := validation.outcomes(name):
+        shown = (f"{n} is {with_error(each, ScoreStyle(n))}" for n, each in outcomes.items())
+        reason += f" The advice's held-out {', and its '.join(shown)}."
+    held_out = {n: (mean, error) for n, (mean, error) in outcomes.items()}
+    return Advice(name, params, reason, score, error, (*doubts, *warnings), held_out)
+
+
+def advisable(problem: Problem, baselines: dict[str, Setting]) -> dict[str, Setting]:
+    """Return the baselines that the family allows, and that keep a margin on any requirements."""
+    if problem.requirements:
+        margins = Margins(problem)
+        return {name: each for name, each in baselines.items() if margins.safety(each) >= 1}
+    return {n: each for n, each in baselines.items() if problem.objective.allows(problem, each)}
+
+
+def margin_doubts(problem: Problem, stable: Setting) -> list[str]:
+    """Warn if even the stable setting, which is then the safest found, lacks a margin."""
+    if not problem.requirements or Margins(problem).safety(stable) >= 1:
+        return []
+    return [
+        f"No setting was found that has {in_words(problem.requirements)} with a safe margin on so "
+        "few examples. The advice is the safest that was found, and may well fail that on new data."
+    ]
 
 
 def untested_advice(stable: dict[str, float], warnings: Sequence[str]) -> Advice:
@@ -109,6 +135,8 @@ def _choose(validation: Validation, baselines: list[str]) -> tuple[str, str, lis
     an expert chose the rival, or the rival leads by `_TOLERATED_DEFICIT`.
     """
     tuned, rivals = _tuned(validation, baselines), [name for name in baselines if name != FITTED]
+    if not rivals and validation.resampler.problem.requirements:
+        return tuned, "No untuned baseline meets the requirements with a safe margin.", []
     if not rivals:
         reason = "It suits many reweightings of the examples, and there is no baseline to beat."
         return tuned, reason, []

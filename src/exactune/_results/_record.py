@@ -22,9 +22,17 @@ from typing import Any, Self
 from exactune._errors import InputError
 from exactune._io import reading_of
 from exactune._numbers import Setting, checked_seed, exact
-from exactune._results._advice import Advice, advise, cautions, untested_advice
+from exactune._results._advice import (
+    Advice,
+    advisable,
+    advise,
+    cautions,
+    margin_doubts,
+    untested_advice,
+)
 from exactune._results._definition import Definition
 from exactune._results._family import Family, definition_of, holding
+from exactune._results._margin import Margins
 from exactune._results._ranges import good_ranges
 from exactune._results._resampler import Resampler
 from exactune._results._validation import (
@@ -180,10 +188,9 @@ class Record:
         return self.advised[seed]
 
     def _found_advice(self, problem: Problem, seed: int) -> Advice:
-        named = self._baseline_settings().items()
-        settings = {name: each for name, each in named if problem.objective.allows(problem, each)}
+        settings = advisable(problem, self._baseline_settings())
         settings[STABLE] = self.stable_setting(seed)
-        warned = self.cautions()
+        warned = [*margin_doubts(problem, settings[STABLE]), *self.cautions()]
         try:
             self.cross_validate(FOLDS, seed)
             return advise(self.validation(FOLDS, seed), settings, warned)
@@ -208,6 +215,8 @@ class Record:
         if self.ranges is None:
             problem, advice = self.get_resampler().problem, self.advice()
             setting = self.named_settings()[advice.name]
+            if problem.requirements:
+                problem = Margins(problem).kept_by(setting)
             self.ranges = good_ranges(problem, setting, advice.error or 0, self.answer.work)
         return self.ranges
 

@@ -8,6 +8,7 @@ the examples instead of a mean of their own scores.
 
 import copy
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, TypeAlias, TypeVar
 
@@ -16,7 +17,16 @@ from numpy.typing import NDArray
 
 from exactune._checks import Check
 from exactune._numbers import Floats, Setting
-from exactune._solve import Answer, Objective, Problem, Scorer, Tuned, tune_briefly
+from exactune._solve import (
+    Answer,
+    Objective,
+    Problem,
+    Requirement,
+    Scorer,
+    Tuned,
+    UnmetError,
+    tune_briefly,
+)
 
 Mask: TypeAlias = NDArray[np.bool_]
 _Value = TypeVar("_Value")
@@ -29,6 +39,7 @@ _RELATIVE_STEP = 1e-5
 _BLOCK = 2_000_000
 # A fold's search gets this work, in seconds of a typical core, and this share of the run's own.
 _FOLD_WORK, _FOLD_SHARE = 0.04, 0.15
+_SHARE_BESIDE_A_MARGIN = 0.4
 # With more examples times parameters, folds take turns to save memory, and each has all threads.
 _MOST_PARALLEL_ENTRIES = 3_000_000
 
@@ -73,7 +84,7 @@ class Resampler:
             if check:
                 threads = max(runner.threads // len(trainings), 1)
                 own.problem = replace(problem, runner=runner.in_a_thread(check, threads), cache={})
-            own._tuned = chosen, own.retune(self.weights * chosen)
+            own._tuned = chosen, own._tuned_on(chosen)
             return work(own, chosen)
 
         return runner.map(in_a_fold, trainings) if is_parallel else list(map(in_a_fold, trainings))
@@ -81,12 +92,36 @@ class Resampler:
     def fit(self, chosen: Mask) -> Tuned:
         """Tune on the chosen examples. For all of them, or a fold's own, that is already done."""
         mask, tuned = self._tuned
-        return tuned if np.array_equal(mask, chosen) else self.retune(self.weights * chosen)
+        return tuned if np.array_equal(mask, chosen) else self._tuned_on(chosen)
 
-    def retune(self, weights: NDArray[Any], share: float = 1) -> Tuned:
-        """Tune under other weights, with this share of a fold's work."""
+    def _tuned_on(self, chosen: Mask) -> Tuned:
+        """Tune on a part of the examples, which may not reach the limits that all of them do."""
+        weights = self.weights * chosen
+        if not (required := self.problem.requirements):
+            return self.retune(weights)
+        # The search for the stable setting, with its margin, gets the rest of the work.
+        with suppress(UnmetError):
+            return self.retune(weights, _SHARE_BESIDE_A_MARGIN)
+        reached = self.reweighted(weights).outcomes(self._tuned[1].setting)
+        eased = tuple(
+            each if each.slack(reached[each.name]) >= 0 else each._replace(limit=reached[each.name])
+            for each in required
+        )
+        with suppress(UnmetError):
+            return self.retune(weights, _SHARE_BESIDE_A_MARGIN, eased)
+        return self.retune(weights, _SHARE_BESIDE_A_MARGIN, ())
+
+    def retune(
+        self,
+        weights: NDArray[Any],
+        share: float = 1,
+        requirements: tuple[Requirement, ...] | None = None,
+    ) -> Tuned:
+        """Tune under other weights and perhaps requirements, with this share of a fold's work."""
         seconds = self.time_budget and self.time_budget * self._time_share * share
         problem = self.reweighted(weights, seconds)
+        if requirements is not None:
+            problem = replace(problem, requirements=requirements)
         return tune_briefly(problem, share * self._work, by_solver=self._solves_folds)
 
     def reweighted(self, weights: NDArray[Any], time_limit: float | None = None) -> Problem:

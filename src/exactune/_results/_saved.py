@@ -148,7 +148,12 @@ def _advice_from_plain(plain: dict[str, Any], record: Record) -> Advice:
     )
     warnings = tuple(_typed(each, str) for each in _typed(plain["warnings"], list))
     params = record.definition.as_params(record.named_settings()[plain["name"]])
-    return Advice(plain["name"], params, _typed(plain["reason"], str), score, error, warnings)
+    outcomes = {
+        name: (_typed(value, float), _typed(its_error, float))
+        for name, (value, its_error) in plain.get("outcomes", {}).items()
+    }
+    reason = _typed(plain["reason"], str)
+    return Advice(plain["name"], params, reason, score, error, warnings, outcomes)
 
 
 def load_record(path: str | os.PathLike[str], family: Family | None) -> Record:

@@ -8,18 +8,24 @@ rests on it.
 """
 
 import math
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
 from itertools import combinations_with_replacement
 
 import numpy as np
 
 from exactune._numbers import Floats, Setting
+from exactune._results._margin import Margins
 from exactune._results._resampler import Mask, Resampler
-from exactune._solve import LandscapeObjective, Problem, Scorer, stable_setting
+from exactune._solve import LandscapeObjective, Problem, Scorer, UnmetError, stable_setting
 from exactune.geometry.internal import contains, short_decimals
 
 # The work of a posterior mean, in seconds of a typical core: in each fold, and for all examples.
 _FOLD_WORK, _FINAL_WORK = 0.05, 0.25
+# Each search under tightened requirements gets this share of a fold's work.
+_SHARE_PER_MARGIN = 0.3
 _DRAWS = 100
 # A sample is shrunk toward the optimum until this share of its points is good, which means nearer
 # in loss to the optimum than to the sample's median.
@@ -35,10 +41,59 @@ _LEAST_SPREAD = 0.01
 def usual_stable_setting(resampler: Resampler, chosen: Mask, seed: int) -> Setting | None:
     """Return the stable setting of the chosen examples, for a family without one of its own."""
     problem, best, _ = resampler.fit(chosen)
-    if not isinstance(problem.objective, LandscapeObjective):
+    if not isinstance(objective := problem.objective, LandscapeObjective):
         return _sampled_consensus(resampler, chosen, seed)
     work = _FINAL_WORK if problem is resampler.problem else _FOLD_WORK
-    return stable_setting(problem.objective, problem, best, seed, work)
+
+    def smoothed(problem: Problem, best: Setting) -> Setting:
+        return stable_setting(objective, problem, best, seed, work) or best
+
+    has_requirements = resampler.problem.requirements
+    return (
+        _with_margins(resampler, chosen, smoothed) if has_requirements else smoothed(problem, best)
+    )
+
+
+def _with_margins(
+    resampler: Resampler, chosen: Mask, smoothed: Callable[[Problem, Setting], Setting]
+) -> Setting:
+    """Return a stable setting that keeps a margin on each requirement, or else the safest found.
+
+    `smoothed` turns a problem's best setting into its stable one.
+    """
+    problem, best, baselines = resampler.fit(chosen)
+    # A fold may have had to ease the requirements.
+    margins = Margins(replace(problem, requirements=resampler.problem.requirements))
+    if (profile := problem.objective.profile(problem)) is not problem:
+        # The parameters that follow from the others, such as a threshold, can keep the margins.
+        stable = smoothed(problem, best)
+        others = {name: stable[name] for name in profile.space.names}
+
+        def completed(tight: Problem) -> Setting | None:
+            setting = problem.objective.completed(tight, others)
+            return setting if tight.meets(setting) else None
+
+        found = [margins.pursue(stable, completed)[1]]
+    else:
+
+        def searched(tight: Problem) -> Setting | None:
+            with suppress(UnmetError):
+                return resampler.retune(
+                    tight.weights, _SHARE_PER_MARGIN, tight.requirements
+                ).setting
+            return None
+
+        tight, best = margins.pursue(best, searched)
+        found = [smoothed(tight, best), best]
+    safeties = []
+    for setting in (
+        *found,
+        *(each.setting for each in baselines.values() if each.setting in problem.domain),
+    ):
+        if (safety := margins.safety(setting)) >= 1:
+            return setting
+        safeties.append((safety, setting))
+    return max(safeties, key=lambda pair: pair[0])[1]
 
 
 def _sampled_consensus(resampler: Resampler, chosen: Mask, seed: int) -> Setting | None:

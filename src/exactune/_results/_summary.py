@@ -7,6 +7,7 @@
 
 import json
 import textwrap
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -16,7 +17,7 @@ from typing import Any, Self
 from exactune._errors import InputError
 from exactune._io import reading_of
 from exactune._numbers import Setting, as_texts
-from exactune._report import Section
+from exactune._report import ScoreStyle, Section
 from exactune._results._advice import Advice, advice_lines
 from exactune._results._definition import Definition
 from exactune._results._exports import Export, Exporter, exporter_class, exporter_of, tools_of
@@ -186,6 +187,7 @@ class Summary:
         columns = {
             style.overall_name: {name: style.show(score) for name, score in scores.items()},
             **({"held out": errors} if errors else {}),
+            **self._outcome_columns(scored),
             **self.columns,
             "setting": {
                 name: self.definition.setting_in_words(each.setting)
@@ -203,6 +205,21 @@ class Summary:
         return Section(
             "Beside the baselines", note if errors else "", header, rows, ends_in_text=True
         )
+
+    def _outcome_columns(self, scored: Mapping[str, Scored]) -> dict[str, dict[str, str]]:
+        """Return each required outcome by setting: on the examples, and any held-out value."""
+        if not (self.record and self.record.resampler and self.request.requirements):
+            return {}
+        columns: dict[str, dict[str, str]] = defaultdict(dict)
+        for name, (setting, _) in scored.items():
+            is_tested = self.advice and name in self.record.held_out
+            held_out = self.record.validation().outcomes(name) if is_tested else {}
+            for outcome, value in self.record.resampler.problem.outcomes(setting).items():
+                style = ScoreStyle(outcome)
+                columns[f"its {outcome}"][name] = style.show(value, 4)
+                if held_out:
+                    columns[f"held-out {outcome}"][name] = with_error(held_out[outcome], style)
+        return columns
 
     def _title(self, name: str) -> str:
         if self.record:
@@ -266,6 +283,7 @@ class Summary:
             "bound": record.answer.bound if record else None,
             "status": self.status,
             **({"reason": record.answer.reason} if record and record.answer.reason else {}),
+            **({"outcomes": record.answer.outcomes} if record and record.answer.outcomes else {}),
             "on_boundary": bool(record and record.answer.on_boundary),
             "baselines": {
                 name: {"params": as_params(setting), "score": score}

@@ -17,7 +17,9 @@ from exactune._errors import InputError
 from exactune._numbers import Floats, Setting, whole
 from exactune._pickles import pickled_as
 from exactune._results._definition import Definition
+from exactune._results._margin import ratio_and_influences
 from exactune._results._resampler import Mask, Resampler, example_scores, held_out_scores
+from exactune._results._student import t_quantile
 from exactune._runtime import Runner
 from exactune._solve import FITTED, Answer, Goal, Request, Scored
 
@@ -115,6 +117,18 @@ class Validation:
             self._scores_in_tool[name] = scores
         return self._scores_in_tool[name]
 
+    def outcomes(self, name: str) -> dict[str, Estimate]:
+        """Return each required outcome of a named setting, over all folds' held-out examples."""
+        problem = self.resampler.problem
+        # By outcome, each example's numerator and denominator.
+        terms = {each.name: np.zeros((2, len(self._shares))) for each in problem.requirements}
+        for setting, test in zip(self._settings(name), self.tests, strict=True) if terms else ():
+            found = problem.objective.outcomes(problem, setting)
+            for outcome, pooled in terms.items():
+                pooled[:, test] = [each[test] for each in found[outcome]]
+        ratios = {n: ratio_and_influences(x[0], x[1], self._shares) for n, x in terms.items()}
+        return {n: self.estimate(value + influences) for n, (value, influences) in ratios.items()}
+
     def estimate(self, values: Floats) -> Estimate:
         """Return the weighted mean, and its standard error with the units as clusters."""
         mean, count = float(self._shares @ values), self.unit_count
@@ -139,7 +153,13 @@ class Validation:
         return _SHARED_LUCK * t_quantile(freedom, _FALSE_ALARMS / max(candidates, 1))
 
     def held_out(self) -> dict[str, HeldOut]:
-        rivals = [self.scores(name) for name in self.baselines if name != FITTED]
+        problem = self.resampler.problem
+        rivals = [
+            self.scores(distinct(name))
+            for name, (setting, _) in self._own_baselines.items()
+            if distinct(name) in self.baselines and name != FITTED
+            if problem.objective.allows(problem, setting)
+        ]
         best = min(rivals, key=lambda s: self.definition.sign * self._shares @ s, default=None)
         return {
             name: HeldOut(
@@ -189,17 +209,6 @@ def gains_on_new_data(
         error = gains.std(ddof=1) / len(gains) ** 0.5
         rows.append((float(scores.mean()), Estimate(float(gains.mean()), float(error))))
     return float(tuned_scores.mean()), rows
-
-
-def t_quantile(freedom: int, tail: float) -> float:
-    """Return the value that Student's t exceeds with this chance, to about five digits.
-
-    Loading SciPy for this would take longer than many commands. With t = sqrt(freedom) tan(angle),
-    the angle's density is a power of its cosine, which the midpoint rule adds up.
-    """
-    ends = np.linspace(0, min(np.pi / 2, 10 / freedom**0.5), 4001)
-    masses = np.cumsum([0, *np.cos(ends[1:] - ends[1] / 2) ** (freedom - 1)])
-    return float(freedom**0.5 * np.tan(np.interp((1 - 2 * tail) * masses[-1], masses, ends)))
 
 
 def checked_folds(folds: int) -> int:

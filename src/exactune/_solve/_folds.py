@@ -1,5 +1,6 @@
 """The search in a fold of cross-validation, which needs a good setting soon and no proof."""
 
+import math
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -9,8 +10,13 @@ from exactune._solve._course import score_baselines
 from exactune._solve._effort import Effort
 from exactune._solve._faces import FaceSolver
 from exactune._solve._problem import Problem
+from exactune._solve._requirements import UnmetError
 from exactune._solve._solver import Scored
 from exactune._solve.heuristic._heuristic import PrimalHeuristic
+
+# Requirements may be out of reach, so the search for a first setting ends at this multiple of the
+# work.
+_PATIENCE = 3
 
 
 class Tuned(NamedTuple):
@@ -31,7 +37,7 @@ def tune_briefly(problem: Problem, work: float, *, by_solver: bool) -> Tuned:
     start = next((each for each in ranked if problem.is_feasible(each.setting)), None)
     profile = problem.objective.profile(problem)
     setting = _by_solver(profile, start, ranked, work) if by_solver else None
-    if setting is None:
+    if setting is None and (profile.reduced.free or not by_solver):
         setting = _by_heuristic(profile, start, work)
     _raise_if_interrupted(problem)
     found = [start] if start else []
@@ -39,7 +45,8 @@ def tune_briefly(problem: Problem, work: float, *, by_solver: bool) -> Tuned:
         setting = problem.objective.completed(problem, setting)
         found.insert(0, Scored(setting, problem.score(setting)))
     if not found:
-        raise LimitError("a fold's short search found no setting that is allowed")
+        error = UnmetError if problem.requirements else LimitError
+        raise error("a fold's short search found no setting that is allowed")
     return Tuned(problem, min(found, key=lambda each: problem.loss(each.score)).setting, baselines)
 
 
@@ -60,11 +67,14 @@ def _by_heuristic(problem: Problem, start: Scored | None, work: float) -> Settin
     _raise_if_interrupted(problem)
     heuristic, runner = PrimalHeuristic(problem, start), problem.runner
     with runner.searching():
-        # Without any setting yet, the search goes on to its default end.
-        while not heuristic.is_spent and (heuristic.work < work or not heuristic.has_a_setting):
+        # Without any setting yet, the search goes on longer.
+        most = _PATIENCE * work if problem.requirements else math.inf
+        while not heuristic.is_spent and heuristic.work < (
+            work if heuristic.has_a_setting else most
+        ):
             runner.check()
             heuristic.step()
-    return heuristic.best_unless(float("inf"))
+    return heuristic.best_unless(math.inf)
 
 
 def _raise_if_interrupted(problem: Problem) -> None:

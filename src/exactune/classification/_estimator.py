@@ -32,7 +32,7 @@ from exactune._io import ordered_categories
 from exactune._numbers import Floats, Number
 from exactune._pickles import Pickled
 from exactune._results import Params, chosen_setting, definition_of
-from exactune._solve import Goal, group_numbers, require_few_parameters
+from exactune._solve import Goal, Require, group_numbers, require_few_parameters
 from exactune.classification._classes import natural_order
 from exactune.classification._examples import Predictions, refuse_odd_labels
 from exactune.classification._family import ClassifierDefinition, CutPointsDefinition, family_for
@@ -62,6 +62,7 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
         cv: A number of folds, any scikit-learn splitter, or a list of splits. Tuning counts a row
             once for each split that tests it.
         params: The setting to predict with, as for `Result.apply`. By default it is the advice.
+        require: As for `tune`, with two classes. One classifier then gets `CutPoints` too.
         gap, time_limit, n_jobs: As for `tune`.
         as_given: Use labels and scores that look wrong, as `Predictions` does.
 
@@ -84,6 +85,7 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
     # The defaults for an unpickled classifier that was stored without these options.
     as_given = False
     params: Params = None
+    require: Require | None = None
 
     def __init__(
         self,
@@ -92,6 +94,7 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
         metric: MetricLike,
         cv: Any = 5,
         params: Params = None,
+        require: Require | None = None,
         gap: Number = 0,
         time_limit: Number | None = None,
         n_jobs: int | None = None,
@@ -101,6 +104,7 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
         self.metric = metric
         self.cv = cv
         self.params = params
+        self.require = require
         self.gap = gap
         self.time_limit = time_limit
         self.n_jobs = n_jobs
@@ -111,8 +115,8 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
 
         Args:
             X: The rows, in any form that the estimators take.
-            y: Each row's true class. For F1, kappa or regressors, text must be an ordered
-                categorical, or a pair such as "no" and "yes".
+            y: Each row's true class. For kappa, regressors or a positive class, text must be an
+                ordered categorical, or a pair such as "no" and "yes".
             groups: Each row's group, which stays in one fold.
             sample_weight: Each row's weight, both for the estimators and for the metric.
 
@@ -160,10 +164,16 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
         # The flag turns off the checks for scores that are leaked or are another class's.
         predictions._is_out_of_fold = True
         self.result_ = tune(
-            family_for(predictions, self.metric, are_cut=are_regressors),
+            family_for(
+                predictions,
+                self.metric,
+                are_cut=are_regressors,
+                has_requirements=bool(self.require),
+            ),
             predictions,
             weights=None if weights is None else weights[rows],
             groups=_held_out_together(rows, splits, groups, len(y)),
+            require=self.require,
             gap=self.gap,
             time_limit=self.time_limit,
             n_jobs=self.n_jobs,
@@ -208,11 +218,12 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
         if definition.names:
             sums = np.sum([float(setting[name]) * each for name, each in scores.items()], axis=0)
         else:
-            (lone,) = scores.values()
-            sums = lone * np.array([float(setting[name]) for name in definition.space.names])
+            (sums,) = scores.values()
         if isinstance(definition, CutPointsDefinition):
             threshold = np.clip(float(setting["cut1"]), _LEAD, 1 - _LEAD)
             sums = sums * np.array([threshold, 1 - threshold])
+        elif not definition.names:
+            sums = sums * np.array([float(setting[name]) for name in definition.space.names])
         sums = sums[:, np.argsort(self._columns)]
         # `predict` settles ties by its own rule, so its class gets a slight lead.
         predicted = np.searchsorted(self.classes_, self._classify(scores))
@@ -296,7 +307,7 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
         if categories:
             return [each for each in categories if each in present]
         metric, count = Metric(self.metric), len(present)
-        if not (metric.needs_order(count) or (are_regressors and count > 2)):
+        if not (metric.needs_order(count) or (are_regressors if count > 2 else self.require)):
             return present
         if (order := natural_order(present)) is None:
             raise InputError(

@@ -69,6 +69,9 @@ def stable_setting(
         shift = np.array(list(setting.values()), dtype=float) - mean
         for each, value in zip(landscape.followers, followed, strict=True):
             setting[each.name] = _rounded(each, value + each.slopes @ shift)
+        if landscape.followers and not problem.meets(setting):
+            # The followers' means suit other weights, or lie between two allowed stretches.
+            setting = objective.completed(problem, {n: setting[n] for n in profile.space.names})
         if problem.is_feasible(setting) and problem.loss(problem.score(setting)) <= allowed:
             return setting
     return None
