@@ -111,16 +111,17 @@ void bind_family(nb::module_& module) {
   nb::class_<TariffSweep>(module, "TariffSweep")
       .def(
           "__init__",
-          [](TariffSweep* self, const Table& values, const List& weights, Money top_value,
-             Money step, Money unit_cost, std::array<Money, 4> ends, bool ties_help) {
+          [](TariffSweep* self, const Table& values, const List& weights, Vector quantities,
+             Money top_value, Money step, Money unit_cost, std::array<Money, 4> ends,
+             bool ties_help) {
             const auto [least_fee, most_fee, least_unit, most_unit] = ends;
             new (self) TariffSweep(
                 {step, unit_cost, least_fee, most_fee, least_unit, most_unit, ties_help},
-                values.data(), values.shape(1), top_value, weights.data(), weights.size());
+                values.data(), std::move(quantities), top_value, weights.data(), weights.size());
           },
-          nb::arg("values").noconvert(), nb::arg("weights").noconvert(), nb::arg("top_value"),
-          nb::arg("step"), nb::arg("unit_cost"), nb::arg("ends"), nb::arg("ties_help"),
-          nb::keep_alive<1, 2>(), nb::keep_alive<1, 3>())
+          nb::arg("values").noconvert(), nb::arg("weights").noconvert(), nb::arg("quantities"),
+          nb::arg("top_value"), nb::arg("step"), nb::arg("unit_cost"), nb::arg("ends"),
+          nb::arg("ties_help"), nb::keep_alive<1, 2>(), nb::keep_alive<1, 3>())
       .def(
           "run",
           [](TariffSweep& self, nb::handle check) {

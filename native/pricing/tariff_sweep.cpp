@@ -12,19 +12,22 @@ constexpr Money kFeesAtOnce = 128;
 
 }  // namespace
 
-TariffSweep::TariffSweep(Terms terms, const Money* values, std::size_t width, Money top_value,
+TariffSweep::TariffSweep(Terms terms, const Money* values, Vector quantities, Money top_value,
                          const std::int64_t* weights, std::size_t buyers)
     : terms_(terms),
       values_(values),
-      width_(static_cast<Money>(width)),
+      quantities_(std::move(quantities)),
+      gaps_(quantities_.size()),
+      width_(std::ssize(quantities_)),
       top_value_(top_value),
       weights_(weights),
       buyers_(buyers),
       bin_bits_(std::bit_width(static_cast<std::uint64_t>(top_value / terms.step + 1))),
-      histograms_(width << bin_bits_),
-      paying_(width),
-      stages_(width) {
-  for (std::size_t column = 0; column < width; ++column) {
+      histograms_(width_ << bin_bits_),
+      paying_(width_),
+      stages_(width_) {
+  std::adjacent_difference(quantities_.begin(), quantities_.end(), gaps_.begin());
+  for (Money column = 0; column < width_; ++column) {
     first_paying_.push_back(column << bin_bits_);
   }
 }
@@ -68,19 +71,19 @@ inline Money TariffSweep::most_steps(Money value, Money quantity, Money step) co
 
 inline std::uint32_t TariffSweep::bin(const Stage& stage) const {
   const Money steps = most_steps(stage.value, stage.quantity, terms_.step);
-  return static_cast<std::uint32_t>(((stage.quantity - 1) << bin_bits_) + steps + 1);
+  return static_cast<std::uint32_t>((stage.column << bin_bits_) + steps + 1);
 }
 
 // Finds the quantities that a buyer takes as the unit price rises. Puts the buyer into the bin of
 // the first, which is the largest, and lists the moves to the others.
 void TariffSweep::enter(const Money* values, std::int64_t weight, Moves& moves) {
   std::size_t count = 0;
-  for (Money quantity = 1; quantity <= width_; ++quantity) {
-    Stage next{quantity, values[quantity - 1], terms_.most_unit};
+  for (Money column = 0; column < width_; ++column) {
+    Stage next{column, quantities_[column], values[column], terms_.most_unit};
     // Drop each smaller quantity that this one beats for as long as it would be taken.
     for (; count > 0; --count) {
       const Stage& smaller = stages_[count - 1];
-      const Money more = quantity - smaller.quantity;
+      const Money more = next.quantity - smaller.quantity;
       const Money last_unit = most_steps(next.value - smaller.value, more, more * terms_.step);
       if (last_unit >= smaller.last_unit) continue;
       next.last_unit = last_unit;
@@ -104,7 +107,7 @@ inline void TariffSweep::add(std::uint32_t bin, std::int64_t weight) {
 // Takes the buyers out of `paying_` for whom this unit price is too high even at the least fee.
 void TariffSweep::price_out(Money unit) {
   for (Money column = 0; column < width_; ++column) {
-    const Money least_payment = terms_.least_fee + (column + 1) * unit;
+    const Money least_payment = terms_.least_fee + quantities_[column] * unit;
     const Money first = (column << bin_bits_) + std::min(least_payment + 1, Money{1} << bin_bits_);
     paying_[column] -=
         std::reduce(histograms_.begin() + first_paying_[column], histograms_.begin() + first);
@@ -125,12 +128,12 @@ std::span<const std::int64_t> TariffSweep::bins_from(Money column, Money fee) co
 // its profit, if that margin is not negative.
 Money TariffSweep::score_fees(Money unit) {
   // The weights of the buyers who pay the present fee, and of their units. Adding up the running
-  // totals from the last column counts a buyer of q units q times.
+  // totals from the last column, each times its gap, counts a buyer of q units q times.
   std::int64_t buyers = 0;
   std::int64_t units = 0;
   for (Money column = width_ - 1; column >= 0; --column) {
     buyers += paying_[column];
-    units += buyers;
+    units += buyers * gaps_[column];
   }
   const Money margin = unit * terms_.step - terms_.unit_cost;
   // Up to this margin per unit, the present sales beat `best_` at no fee so far. -1 stands for
@@ -150,7 +153,7 @@ Money TariffSweep::score_fees(Money unit) {
       for (Money column = width_ - 1; column >= 0; --column) {
         const auto leaving = bins_from(column, first);
         lost += std::reduce(leaving.begin(), leaving.end());
-        units -= lost;
+        units -= lost * gaps_[column];
       }
       buyers -= lost;
       continue;
@@ -160,7 +163,8 @@ Money TariffSweep::score_fees(Money unit) {
     for (Money column = width_ - 1; column >= 0; --column) {
       const auto leaving = bins_from(column, first);
       for (std::size_t i = 0; i < leaving.size(); ++i) lost_buyers[i] += leaving[i];
-      for (Money i = 0; i < kFeesAtOnce; ++i) lost_units[i] += lost_buyers[i];
+      const Money gap = gaps_[column];
+      for (Money i = 0; i < kFeesAtOnce; ++i) lost_units[i] += lost_buyers[i] * gap;
     }
     for (Money fee = first; fee < first + kFeesAtOnce && fee <= terms_.most_fee; ++fee) {
       const Int128 fees = Int128{buyers} * (fee * terms_.step);

@@ -37,10 +37,10 @@ class TariffSweep {
     Int128 profit;
   };
 
-  // `values` has a row per buyer, whose column q - 1 is the value of q units, and no value is above
-  // `top_value`. The weights times the width must add up within 63 bits, and `top_value / step`
-  // times the width within 31.
-  TariffSweep(Terms terms, const Money* values, std::size_t width, Money top_value,
+  // `values` has a row per buyer and a column for each of the `quantities`, which rise. No value is
+  // above `top_value`. The weights times the largest quantity must add up within 63 bits, and
+  // `top_value / step` times the number of columns within 31.
+  TariffSweep(Terms terms, const Money* values, Vector quantities, Money top_value,
               const std::int64_t* weights, std::size_t buyers);
 
   // Runs the sweep. After an interrupt, `best` is the best tariff so far.
@@ -58,9 +58,10 @@ class TariffSweep {
   // For each unit price from the least on, the moves that happen when the sweep leaves it.
   using Moves = std::vector<std::vector<Move>>;
 
-  // A quantity, a buyer's value for it, and the highest unit price at which the buyer prefers it to
-  // the smaller ones.
+  // A quantity with its column, a buyer's value for it, and the highest unit price at which the
+  // buyer prefers it to the smaller ones.
   struct Stage {
+    Money column;
     Money quantity;
     Money value;
     Money last_unit;
@@ -76,14 +77,17 @@ class TariffSweep {
 
   Terms terms_;
   const Money* values_;
+  Vector quantities_;
+  // By how much each quantity exceeds the one before it.
+  Vector gaps_;
   Money width_;
   Money top_value_;
   const std::int64_t* weights_;
   std::size_t buyers_;
 
-  // A histogram per column, each with 2^bin_bits_ bins. Column q - 1 holds the buyers whose best
-  // quantity is now q. Its bin s + 1 has the weight of those who would pay s steps and no more, and
-  // bin 0 that of those who would not even pay 0.
+  // A histogram per column, each with 2^bin_bits_ bins. A column holds the buyers for whom its
+  // quantity is now the best. Its bin s + 1 has the weight of those who would pay s steps and no
+  // more, and bin 0 that of those who would not even pay 0.
   int bin_bits_;
   std::vector<std::int64_t> histograms_;
   // For each column, the first bin whose buyers buy at the least fee and the present unit price,

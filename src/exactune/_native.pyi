@@ -352,6 +352,7 @@ class TariffSweep:
         self,
         values: NDArray[np.int64],
         weights: NDArray[np.int64],
+        quantities: _Row,
         top_value: int,
         step: int,
         unit_cost: int,

@@ -1,5 +1,6 @@
 """Allowances, bundles, rivals, shares and endings, by trying every price list."""
 
+import math
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import combinations
@@ -9,9 +10,10 @@ import numpy as np
 from brute_force.pricing import random_values
 from exactune.pricing import ItemPrices, Tariff
 
-# All amounts here are whole numbers of quarters.
+# All prices and quantities here are whole numbers of quarters, so floats hold all amounts exactly.
 QUARTERS = 4
-TARIFF_FEATURES = ["included", "rivals", "min_share", "offset"]
+TARIFF_FEATURES = ["included", "rivals", "min_share", "offset", "quantities"]
+QUANTITIES = [Fraction(1, 4), Fraction(1, 2), 1, Fraction(3, 2), 2, 3, 5, 8]
 ITEM_FEATURES = ["bundles", "pure", "rivals", "min_share", "offset"]
 
 
@@ -31,15 +33,17 @@ class Case:
     def outcomes(self, prices):
         """For rows of prices in quarters: the mean profit and the share served, as two arrays."""
         weights = np.array(self.options["weights"])
-        payments = np.array([prices @ units for units, _, _ in self.deals])
-        margins = payments - QUARTERS * np.array([[cost] for _, cost, _ in self.deals])
+        payments = np.array([prices @ np.array(units, prices.dtype) for units, _, _ in self.deals])
+        margins = payments - QUARTERS * np.array(
+            [[cost] for _, cost, _ in self.deals], prices.dtype
+        )
         profit, served = np.zeros((2, len(prices)), dtype=payments.dtype)
         sign = 1 if self.ties == "seller" else -1
         for buyer, weight in enumerate(weights):
             utilities = QUARTERS * np.array([[v[buyer]] for _, _, v in self.deals]) - payments
             best = utilities.max(axis=0)
             margin = sign * np.where(utilities == best, sign * margins, -(10**6)).max(axis=0)
-            outside = QUARTERS * self.elsewhere[buyer]
+            outside = np.array(QUARTERS * self.elsewhere[buyer], prices.dtype)
             buys = (best > outside) | ((best == outside) & (sign * margin > 0))
             profit, served = profit + weight * buys * margin, served + weight * buys
         return profit, served
@@ -55,19 +59,20 @@ class Case:
         """The allowed values of a price, up to one that nobody pays."""
         low, high = self.options["limits"].get(name, (0, 99))
         step, offset = self.options["step"], self.options["offset"]
-        top = max(max(max(values) for _, _, values in self.deals), low) + step
+        paid = ((units[self.names.index(name)], max(values)) for units, _, values in self.deals)
+        top = max([low, *(math.ceil(value / n) for n, value in paid if n)]) + step
         every = {0} | {Fraction(offset) + step * count for count in range(top + 1)}
         return [price for price in sorted(every) if low <= price <= min(high, top)]
 
     def best(self):
         """The greatest mean profit, or None if no prices reach the share."""
-        ladders = [[int(price * QUARTERS) for price in self.ladder(name)] for name in self.names]
+        ladders = [[float(price * QUARTERS) for price in self.ladder(name)] for name in self.names]
         profit, served = self.outcomes(
             np.stack(np.meshgrid(*ladders), -1).reshape(-1, len(ladders))
         )
         total = sum(self.options["weights"])
         allowed = profit[served * self.min_share.denominator >= self.min_share.numerator * total]
-        return Fraction(int(allowed.max()), total * QUARTERS) if len(allowed) else None
+        return Fraction(allowed.max()) / (total * QUARTERS) if len(allowed) else None
 
 
 def random_case(rng, kind, features, *, is_real=False):
@@ -93,20 +98,31 @@ def _tariffs(rng, menu, features, costs, options):
     table, quantities = np.array(values), range(1, len(values[0]) + 1)
     included = rng.integers(0, 4, menu).tolist() if "included" in features else [0] * menu
     included = included if rng.random() < 0.7 else included[:1] * menu
-    rivals = rng.integers(0, 5, (rng.integers(1, 3) * ("rivals" in features), 2)).tolist()
+    rivals = rng.integers(0, 5, (rng.integers(1, 3) * ("rivals" in features), 3)).tolist()
+    if "quantities" in features:
+        # Quarters would make the ladders of a menu too long.
+        listed = QUANTITIES[menu > 1 :] if rng.random() < 0.6 else [1, 2, 3, 5, 8, 9]
+        quantities = options["quantities"] = sorted(
+            rng.permutation(listed)[: table.shape[1]].tolist()
+        )
+        included = [Fraction(k * 3, 2) if menu == 1 else k for k in included]
     family = Tariff(
         menu,
         unit_cost=costs[0],
         included=included,
-        rivals=[{"fee": fee, "unit": unit} for fee, unit in rivals],
+        rivals=[{"fee": fee, "unit": unit, "included": k} for fee, unit, k in rivals],
         **options,
     )
     deals = [
-        (np.kron(np.eye(menu, dtype=int)[j], [1, max(q - k, 0)]), q * costs[0], table[:, q - 1])
+        ([0, 0] * j + [1, max(q - k, 0)] + [0, 0] * (menu - j - 1), q * costs[0], worth)
         for j, k in enumerate(included)
-        for q in quantities
+        for q, worth in zip(quantities, table.T, strict=True)
     ]
-    gains = [table[:, q - 1] - fee - q * unit for fee, unit in rivals for q in quantities]
+    gains = [
+        worth.astype(object) - fee - max(q - k, 0) * unit
+        for fee, unit, k in rivals
+        for q, worth in zip(quantities, table.T, strict=True)
+    ]
     numbers = [""] if menu == 1 else range(1, menu + 1)
     names = [f"{part}{number}" for number in numbers for part in ("fee", "unit")]
     return family, values, names, deals, np.max([0 * table[:, 0], *gains], axis=0)

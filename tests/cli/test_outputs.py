@@ -18,7 +18,7 @@ from exactune.alignment._exports import AlignerExporter
 from exactune.cli import _main
 from exactune.cli._outputs import OutputFile, OutputFolder
 from exactune.pricing import _presentation
-from exactune.pricing._seller import Sales
+from exactune.pricing._sales import Sales
 
 BUYERS = "buyer,v1,v2\nann,10,16\nbob,6,12\ncy,7,12\n"
 TARIFF = "tariff buyers.csv --values total"

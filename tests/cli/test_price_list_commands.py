@@ -139,7 +139,7 @@ def test_the_plot_of_profit_by_share(json_of, name, start):
     ("line", "rivals", "message"),
     [
         (f"{TARIFF} --included 1,2", "", "repeat --included"),
-        (f"{TARIFF} --included 1.5", "", "whole numbers"),
+        (f"{TARIFF} --included two", "", "--included"),
         (f"{TARIFF} --included 1 --included 2 --baseline fee=1,unit=1", "", "included=0"),
         (f"{TARIFF} --min-share 60", "", "0.6 or 60%"),
         (f"{TARIFF} --min-share 0.7 --range fee=3:9", "", "only 60% of the buyers"),
@@ -148,7 +148,8 @@ def test_the_plot_of_profit_by_share(json_of, name, start):
         (f"{TARIFF} --ties worst --real", "", "leave out --real"),
         (f"{TARIFF} --workbook out.csv", "", "end the name in .xlsx"),
         (f"{TARIFF} --rivals rivals.csv --workbook rivals.csv", "fee,unit\n1,2", "overwrite"),
-        (TARIFF, "rival,fee,unit,included\nZ,1,2,3", "'included' holds numbers"),
+        (TARIFF, "rival,fee,unit,speed\nZ,1,2,3", "'speed' holds numbers"),
+        (TARIFF, "rival,fee,unit,included\nZ,1,2,unlimited", "row 2, column 'included'"),
         (TARIFF, "rival,fee,unit\nZ,1,2\nY,,2", "row 3 has no 'fee'"),
         (TARIFF, "rival,fee,unit\nZ,1,ask", "row 2, column 'unit'"),
         (TARIFF, "rival,fee,unit\nUs,1,2", "no name for a rival"),

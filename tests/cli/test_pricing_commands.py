@@ -11,7 +11,7 @@ from stops import with_little_work
 
 import exactune as et
 from exactune.pricing import ItemPrices, Tariff, _presentation
-from exactune.pricing._examples import money
+from exactune.pricing._amounts import money
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 CLIMBERS = pd.read_csv(EXAMPLES / "simulated_climbers.csv", index_col="buyer").head(30)
@@ -50,6 +50,24 @@ def test_every_form_of_table_gives_the_librarys_answer(json_of):
     ):
         assert_same(json_of(f"tariff {line} --unit-cost 1.50"), expected)
     assert json_of("tariff wide.csv --values total")["unused_columns"] == ["buyer", "age", "note"]
+
+
+def test_every_form_gives_the_same_quantities(json_of):
+    values = [[10, 16, 25], [6, 12, 13], [7, 9, 9]]
+    expected = et.tune(Tariff(unit_cost=1, quantities=[0.5, 2, 5]), values, step=0.01)
+    frame = pd.DataFrame(values, columns=["0.5 GB", "2 GB", "5 GB"]).rename_axis("buyer")
+    long = frame.reset_index().melt("buyer", var_name="quantity")
+    frame.iloc[:, ::-1].assign(age=40).to_csv("wide.csv")
+    frame.diff(axis=1).fillna(frame).to_csv("steps.csv")
+    frame.set_axis(["s", "m", "l"], axis=1).to_csv("sizes.csv")
+    long.to_csv("named.csv", index=False)
+    long.assign(quantity=long["quantity"].str[:-3]).to_csv("long.csv", index=False)
+    for file in ("wide.csv", "long.csv", "named.csv", "sizes.csv --quantities 0.5,2,5"):
+        assert json_of(f"tariff {file} --values total --unit-cost 1")["score"] == float(
+            expected.score
+        )
+    assert json_of("tariff steps.csv --values marginal --unit-cost 1")["params"] == expected.params
+    assert et.tune(Tariff(unit_cost=1), frame, step=0.01) == expected
 
 
 def test_a_survey_is_read_by_its_rule(json_of):
@@ -206,16 +224,15 @@ TOTAL = "tariff --values total"
     [
         ("tariff", "v1,v2\n1,2", "--values total"),
         (TOTAL, "v1,v2\n1,2\n3,", "row 3, column 'v2' is empty"),
-        (TOTAL, "v1,v2,v5\n1,2,3", "without a gap"),
+        (TOTAL, "v2,v3,v4\n1,2,3", "do not count the units from 1"),
         (TOTAL, "v1\n1.0000000000000000001", "row 2, column 'v1'"),
         (TOTAL, "v1;v2\n1,299;5", "two ways"),
         (TOTAL, "k,m,w\n1,1,5\n1,2,6\n2,1,7\n2,2,8\n3,1,9\n3,2,9", "--form"),
         (TOTAL, "customer,seats,wtp\nA,1,5\nA,2,8\nB,1,4", "'A', but that has several rows"),
         (TOTAL, "name,v1\nA,5\nB,4\n\nTotal,9", "row 5 is named 'Total'"),
-        (TOTAL, "name,1,2,5\nAnn,3,4,6", "without a gap"),
-        (TOTAL, "buyer,quantity,value\na,1,5\na,3,6", "row 3, column 'quantity' holds '3', but"),
+        (TOTAL, "buyer,quantity,value\na,1,5\nb,3,6", "row 3, column 'quantity' holds '3', but"),
         (TOTAL, "buyer,quantity,value\na,1,5\na,1,6", "in row 2"),
-        (TOTAL, "buyer,quantity,value\na,1.5,5", "whole numbers"),
+        (TOTAL, "buyer,quantity,value\na,-1,5", "negative"),
         (TOTAL, "buyer,quantity,price\na,1,5\na,2,6", "--form survey"),
         (f"{TOTAL} --weight w", "buyer,quantity,value,w\na,1,5,1\na,2,6,2", "row 3, column 'w'"),
         (f"{TOTAL} --weight w", "w,v1\n-1,5", "row 2, column 'w' is -1"),

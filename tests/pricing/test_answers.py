@@ -55,7 +55,7 @@ def test_max_units_is_part_of_the_family(tmp_path):
     for copy in (et.load(tmp_path / "r.json"), pickle.loads(pickle.dumps(result))):
         assert "max_units=2" in repr(copy.family)
         assert max(each.quantity for each in copy.apply(values)) == 2
-    with pytest.raises(et.InputError, match="at least 1"):
+    with pytest.raises(et.InputError, match="above 0"):
         Tariff(max_units=0)
 
 

@@ -11,7 +11,7 @@ from exactune.geometry.internal import contains
 from exactune.pricing import Tariff
 from exactune.pricing._family import _tariff
 from exactune.pricing._solvers import _tariffs
-from exactune.pricing._solvers._tariffs import count_divisions, divisions
+from exactune.pricing._solvers._tariffs import divisions
 
 
 def best_by_grid(values, menu, fees, units, cost, ties):
@@ -59,7 +59,7 @@ def test_searching_by_runs_agrees_with_searching_whole_menus(monkeypatch, menu, 
     by_runs = et.tune(family, values, step=step)
     near = et.tune(family, values, step=step, gap=0.05)
     for module in (_tariffs, _tariff):
-        monkeypatch.setattr(module, "are_interchangeable", lambda _: False)
+        monkeypatch.setattr(module, "are_divisible", lambda _: False)
     whole = et.tune(family, values, step=step)
     assert by_runs.score == by_runs.bound == whole.score == whole.bound
     assert near.score <= whole.score <= near.bound <= near.score * Fraction(105, 100)
@@ -76,11 +76,8 @@ def test_a_gap_spares_only_the_shorter_menus_that_are_out_of_reach(monkeypatch, 
     assert et.tune(Tariff(), values, step=1).score <= hasty.score < proved <= hasty.bound
 
 
-@pytest.mark.parametrize(("quantities", "tariffs"), [(3, 2), (4, 2), (9, 2), (9, 3), (9, 5)])
-def test_each_division_covers_the_quantities(quantities, tariffs):
-    found = list(divisions(quantities, tariffs))
-    assert len(set(map(tuple, found))) == len(found) == count_divisions(quantities, tariffs)
-    for runs in found:
-        assert len(runs) == tariffs
-        assert min(map(len, runs)) >= 2
-        assert set().union(*runs) == set(range(1, quantities + 1))
+@pytest.mark.parametrize(("quantities", "tariffs"), [(4, 2), (9, 2), (9, 3), (9, 4)])
+def test_the_divisions_are_all_ways_to_give_each_tariff_a_run(quantities, tariffs):
+    in_order = combinations_with_replacement(range(tariffs), quantities)
+    runs = [list(each) for each in in_order if min(map(each.count, range(tariffs))) >= 2]
+    assert sorted(divisions(quantities, tariffs)) == runs

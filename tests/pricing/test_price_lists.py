@@ -25,6 +25,7 @@ CASES = [
     *((kind, each) for kind in (1, 2) for each in alone_in_pairs_and_together(TARIFF_FEATURES)),
     (3, ("included",)),
     (3, ("included", "offset")),
+    (3, ("quantities",)),
     *(
         (kind, each)
         for kind in ("unit", "additive", "bundles")
@@ -79,7 +80,10 @@ def check_real_prices(case):
 @pytest.mark.parametrize("kind", [1, 2, "unit", "additive", "bundles"])
 def test_real_prices_equal_the_best_corner_of_all_cells(kind):
     rng = np.random.default_rng(0)
-    for features in (["included", "bundles", "min_share"], ["included", "pure", "rivals"]):
+    for features in (
+        ["included", "bundles", "min_share"],
+        ["included", "pure", "rivals", "quantities"],
+    ):
         for _ in range(2):
             check_real_prices(random_case(rng, kind, features, is_real=True))
 
@@ -203,7 +207,7 @@ def items(**options):
     ("call", "message"),
     [
         (lambda: Tariff(included=-1), "negative"),
-        (lambda: Tariff(included=1.5), "whole"),
+        (lambda: Tariff(included="2"), "a finite number"),
         (lambda: Tariff(2, included=[1, 2, 3]), "one per tariff"),
         (lambda: Tariff(min_share=60), "0.6 for 60%"),
         (lambda: Tariff(rivals={"fee": 1, "unit": 2}), "a list of price lists"),

@@ -7,6 +7,7 @@ search.
 """
 
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 from pathlib import Path
 
 import click
@@ -20,16 +21,13 @@ from exactune.cli._values import assignments, comma_list, parse_number, parse_se
 from exactune.pricing import Tariff, read_tariff_buyers, read_tariff_rivals
 from exactune.pricing.internal import Present
 
-# An allowance has fewer digits than this, so it fits in 64 bits.
-_MOST_DIGITS = 18
-
 
 @click.command()
 @click.argument("file", type=click.Path(path_type=Path))
 @click.option(
     "--values",
     type=click.Choice(["total", "marginal"]),
-    help="Whether a value is for all the units up to there, or for one more.",
+    help="Whether a value is for all the units up to there, or for the step up to there.",
 )
 @choice_option("--menu", type=int, default=1, metavar="N", help="Tariffs to offer.")
 @choice_option(
@@ -39,19 +37,23 @@ _MOST_DIGITS = 18
     help="The units that the fee covers: one number, or one per tariff.",
 )
 @click.option("--unit-cost", default="0", metavar="AMOUNT", help="What each unit costs you.")
-@click.option("--max-units", type=click.IntRange(min=1), metavar="N", help="Sell no buyer more.")
+@click.option("--max-units", metavar="N", help="Sell no buyer more.")
+@click.option(
+    "--quantities", metavar="N,N,...", help="Those of the columns.  [default: as the header says]"
+)
 @click.option(
     "--form",
     type=click.Choice(["wide", "long", "survey"]),
     help="A row per buyer; (buyer, quantity, value); or (buyer, price, quantity).",
 )
 @click.option(
-    "--columns", metavar="A,B,...", help="The values for 1, 2, ... units, or the three of --form."
+    "--columns", metavar="A,B,...", help="The values by quantity, or the three of --form."
 )
 @column_option("--quantity", "the quantities, in the long form or a survey")
 @column_option("--price", "a survey's prices")
 @column_option("--rival-fee", "the fees in --rivals")
 @column_option("--rival-unit", "the unit prices in --rivals")
+@column_option("--rival-included", "the allowances in --rivals")
 @price_options
 @tuner_options
 def tariff(
@@ -61,30 +63,35 @@ def tariff(
     menu: Sequence[int],
     included: Sequence[str],
     unit_cost: str,
-    max_units: int | None,
+    max_units: str | None,
+    quantities: str | None,
     quantity: str | None,
     price: str | None,
     rival_fee: str | None,
     rival_unit: str | None,
+    rival_included: str | None,
     prices: PriceOptions,
 ) -> int:
     """Find the two-part tariff, or the menu of them, that earns most from the buyers in FILE.
 
-    FILE is a table (CSV, xlsx or Parquet) of what each buyer would pay for 1 unit, for 2, and so
-    on, or a demand survey. Prices are multiples of 0.01 unless --step, --ending or --real says
-    otherwise.
+    FILE is a table (CSV, xlsx or Parquet) of what each buyer would pay for each quantity, such as
+    1, 2 and 5 GB, or a demand survey. Prices are multiples of 0.01 unless --step, --ending or
+    --real says otherwise.
     """
     cost = parse_number(unit_cost, "--unit-cost")
+    most = None if max_units is None else parse_number(max_units, "--max-units")
+    listed = _numbers(quantities or "", "--quantities") or None
     buyers = read_tariff_buyers(
         file,
         values=values,
-        max_units=max_units,
+        max_units=most,
+        quantities=listed,
         quantity=quantity,
         price=price,
         **prices.for_buyers,
     )
     rivals = prices.rivals and read_tariff_rivals(
-        prices.rivals, fee=rival_fee, unit=rival_unit, **prices.for_rivals
+        prices.rivals, fee=rival_fee, unit=rival_unit, included=rival_included, **prices.for_rivals
     )
 
     def plan(menu: int, included: str) -> Tariff:
@@ -95,7 +102,8 @@ def tariff(
             included=_allowances(included, menu),
             rivals=rivals or (),
             min_share=prices.min_share,
-            max_units=max_units,
+            max_units=most,
+            quantities=listed,
         )
 
     present = _present_plan(tuner.baseline, included, plan)
@@ -109,17 +117,19 @@ def tariff(
     return prices.run(tuner, plans, buyers, rivals, present)
 
 
-def _allowances(text: str, menu: int) -> int | list[int]:
+def _numbers(text: str, option: str) -> list[Fraction]:
+    return [parse_number(each, option) for each in comma_list(text)]
+
+
+def _allowances(text: str, menu: int) -> list[Fraction]:
     """Parse --included: one number for all tariffs of the menu, or one for each."""
-    counts = comma_list(text)
-    if not counts or not all(count.isdecimal() and len(count) < _MOST_DIGITS for count in counts):
-        raise InputError(f"included units are whole numbers, such as 2 or 0,5, not {text!r}")
+    counts = _numbers(text, "--included")
     if len(counts) not in (1, menu):
         raise InputError(
             f"--included {text} has {len(counts)} numbers for a menu of {menu}; pass --menu "
             f"{len(counts)}, or repeat --included to compare allowances"
         )
-    return int(counts[0]) if len(counts) == 1 else list(map(int, counts))
+    return counts * (menu // len(counts))
 
 
 def _present_plan(

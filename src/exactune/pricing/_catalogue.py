@@ -7,6 +7,7 @@ as `Units`: with the prices (fee, unit), buying 3 units is (1, 3).
 of its items, and a *basket* is a set of products that one buyer takes.
 """
 
+import math
 import operator
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -19,10 +20,11 @@ import numpy as np
 from exactune._errors import InputError, LimitError, listing, require_choice
 from exactune._numbers import Setting
 from exactune._solve import Affine
-from exactune.pricing._examples import Integers
+from exactune.pricing._amounts import Integers
+from exactune.pricing._quantities import Quantity
 
 # How often each price is paid, and then how many of each free good are handed over.
-Units: TypeAlias = tuple[int, ...]
+Units: TypeAlias = tuple[Quantity, ...]
 
 MAX_PRICES = 64
 # Buying nothing does not count toward this limit.
@@ -43,7 +45,7 @@ class Catalogue:
     costs: tuple[Fraction, ...]
     options: tuple[Units, ...]
     columns: tuple[int, ...]
-    supply: Units | None
+    supply: tuple[int, ...] | None
     # True if an indifferent buyer takes what earns the seller most, and False if least.
     ties_help: bool
     # The share of the buyers, by weight, who must buy something.
@@ -55,6 +57,11 @@ class Catalogue:
     def has_free_goods(self) -> bool:
         return len(self.costs) > len(self.names)
 
+    @cached_property
+    def denominator(self) -> int:
+        """The least factor that makes all units whole, which is 2 if half a unit is on sale."""
+        return math.lcm(*(count.denominator for units in self.options for count in units))
+
     def only(self, *options: int) -> "Catalogue":
         """Return the catalogue of these options, and of buying nothing."""
         return replace(
@@ -63,23 +70,23 @@ class Catalogue:
             columns=tuple(self.columns[option] for option in (0, *options)),
         )
 
-    def paid(self, units: Sequence[int]) -> Sequence[int]:
+    def paid(self, units: Units) -> Units:
         """Return the units without those of the free goods."""
         return units[: len(self.names)]
 
-    def payment(self, units: Sequence[int], setting: Setting) -> Fraction:
+    def payment(self, units: Units, setting: Setting) -> Fraction:
         prices = (
             n * setting[name] for n, name in zip(self.paid(units), self.names, strict=True) if n
         )
         return sum(prices, Fraction(0))
 
-    def cost(self, units: Sequence[int]) -> Fraction:
+    def cost(self, units: Units) -> Fraction:
         return sum((n * cost for n, cost in zip(units, self.costs, strict=True) if n), Fraction(0))
 
-    def profit(self, units: Sequence[int], setting: Setting) -> Fraction:
+    def profit(self, units: Units, setting: Setting) -> Fraction:
         return self.payment(units, setting) - self.cost(units)
 
-    def as_affine(self, units: Sequence[int], constant: Fraction, divisor: int = 1) -> Affine:
+    def as_affine(self, units: Units, constant: Fraction, divisor: int = 1) -> Affine:
         """Return (the payment for the units + `constant`) / `divisor` as a function of prices."""
         shares = {
             name: Fraction(n, divisor) for name, n in zip(self.names, self.paid(units), strict=True)

@@ -12,6 +12,8 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from exactune._errors import InputError
 from exactune._io import Entry, OutputTable, reading_of, workbook_of
 from exactune._numbers import Setting, setting_as_text
@@ -19,7 +21,7 @@ from exactune._report import curve_image
 from exactune._results import OPTIMUM, YOURS, Params, Result, Summary, chosen_setting, record_of
 from exactune._text import write_bytes
 from exactune.pricing._presentation import Present, before_and_after, sales_by_name
-from exactune.pricing._seller import Sales
+from exactune.pricing._sales import Sales
 from exactune.pricing._shares import as_plot, profit_by_share, resampler_of
 
 
@@ -152,12 +154,13 @@ def _figures(sales: Sales, best: Fraction) -> dict[str, Entry]:
 def _buyers(by_title: Mapping[str, Sales], example_name: Callable[[int], str]) -> OutputTable:
     """Return the sheet with a row per buyer: their seller, purchase and payment."""
     own = next(iter(by_title.values()))
-    weights = {whole: whole * own.weight_unit for whole in set(own.weights)}
+    sizes, weights = np.diff(own.buyers.starts), own.buyers.row_weights.tolist()
+    given = {whole: whole * own.weight_unit for whole in set(weights)}
     columns: dict[str, Sequence[Entry]] = {
-        "buyer" if own.buyers.largest_example == 1 else "market": [
-            *map(example_name, own.examples)
+        "buyer" if sizes.max() == 1 else "market": [
+            *map(example_name, np.arange(len(sizes)).repeat(sizes).tolist())
         ],
-        "weight": [weights[whole] for whole in own.weights],
+        "weight": [given[whole] for whole in weights],
     }
     for sales, when in zip(by_title.values(), ["", " at present"], strict=False):
         words = {purchase: sales.seller.describe(purchase) for purchase in set(sales.purchases)}

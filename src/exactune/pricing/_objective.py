@@ -36,9 +36,10 @@ from exactune._solve import (
     cached_by_weights,
 )
 from exactune.geometry.internal import centre_of, ranges_of
+from exactune.pricing._amounts import percentage
 from exactune.pricing._catalogue import Catalogue
-from exactune.pricing._examples import Buyers, percentage
-from exactune.pricing._plain_run import PlainRun
+from exactune.pricing._examples import Buyers
+from exactune.pricing._sales import Sales
 from exactune.pricing._seller import BaselineSearch, Seller
 from exactune.pricing._solvers._cells import PriceCells, VertexSolver
 from exactune.pricing._solvers._formulation import Formulation, PriceDomain
@@ -68,7 +69,7 @@ class PriceObjective(Objective):
                 "with ties against the seller, real prices can always come closer to a tie and "
                 "earn more; pass a step, such as step=0.01"
             )
-        objective = cls(seller, seller.prepared(request.examples, weighed=request.weights is None))
+        objective = cls(seller, seller.buyers(request.examples, weighed=request.weights is None))
         problem = Problem.of(objective, PriceDomain.of(seller.space, request), request)
         buyers = objective.examples if goal is Goal.PARTITION else objective._buyers(problem)
         problem = objective._up_to_ceilings(problem, buyers)
@@ -90,17 +91,16 @@ class PriceObjective(Objective):
 
     # The score.
 
-    def score(self, problem: Problem, setting: Setting) -> Fraction:
+    def sales(self, problem: Problem, setting: Setting) -> Sales:
+        """Return the plain run under the problem's weights, with all amounts per example."""
         buyers, check = self._buyers(problem), problem.runner.check
-        return self.algorithm.profit(buyers, setting, check) / buyers.total_weight
+        return Sales(self.algorithm, buyers, setting, Fraction(1, buyers.total_weight), check)
+
+    def score(self, problem: Problem, setting: Setting) -> Fraction:
+        return self.sales(problem, setting).profit()
 
     def statistics(self, problem: Problem, setting: Setting) -> Floats:
-        """Return each example's profit, as a column of floats."""
-        by_buyer = np.zeros(len(self.examples.values))
-        for part in self._parts:
-            profits = np.array([part.profit(units, setting) for units in part.options], dtype=float)
-            by_buyer += profits[PlainRun(part, self.examples, setting).choices()]
-        return np.add.reduceat(by_buyer, self.examples.starts[:-1])[:, None]
+        return Sales(self.algorithm, self.examples, setting).profits()[:, None]
 
     def ideal(self, problem: Problem) -> float:
         """Leave the bound to the solvers, which find a finite one however early they stop."""
@@ -120,11 +120,8 @@ class PriceObjective(Objective):
 
     def rests_on_a_tie(self, problem: Problem, answer: Scored) -> bool:
         """Say whether the profit falls when ties go against the seller."""
-        if self.algorithm.ties == "worst":
-            return False
-        buyers, check = self._buyers(problem), problem.runner.check
-        at_worst = self.algorithm.with_worst_ties().profit(buyers, answer.setting, check)
-        return at_worst < answer.score * buyers.total_weight
+        at_worst = self.sales(problem, answer.setting).under_worst_ties()
+        return self.algorithm.ties != "worst" and at_worst.profit() < answer.score
 
     def run_seconds(self, problem: Problem) -> float:
         """Time a plain run on a hundredth of the markets. Without markets, one takes no time."""
@@ -137,7 +134,7 @@ class PriceObjective(Objective):
         typical = {name: (3 * low + high) / 4 for name, (low, high) in ranges}
         sample, began = sample.without_zero_weights(), time.monotonic()
         with suppress(LimitError):
-            self.algorithm.profit(sample, typical)
+            Sales(self.algorithm, sample, typical).profit()
         return 100 * (time.monotonic() - began)
 
     # The share of the buyers who are served, and variants of a problem.
@@ -148,7 +145,7 @@ class PriceObjective(Objective):
         return not least or self.share_served(problem, setting) >= least
 
     def share_served(self, problem: Problem, setting: Setting) -> Fraction:
-        return self.algorithm.share_served(self._buyers(problem), setting)
+        return self.sales(problem, setting).share_served
 
     def greatest_share(self, problem: Problem) -> Fraction:
         """Return the most that allowed prices serve. A higher price never wins a buyer."""
@@ -213,12 +210,12 @@ class PriceObjective(Objective):
         cells = PriceCells(self._parts, buyers, problem.method, problem.runner).within(reduced)
 
         def score(leaf: int) -> Affine:
-            sold = seller.sold(buyers, reduced.setting(centre_of(cells.cell(leaf))))
+            sold = Sales(seller, buyers, reduced.setting(centre_of(cells.cell(leaf)))).sold
             return catalogue.as_affine(sold, -catalogue.cost(sold), buyers.total_weight)
 
         def outcome(setting: Setting) -> object:
             payment = partial(catalogue.as_affine, constant=Fraction(0))
-            purchases = seller.purchases(buyers, setting, payment)
+            purchases = Sales(seller, buyers, setting).purchases_paying(payment)
             return purchases[0] if catalogue.supply is None else tuple(purchases)
 
         # `cells` numbers each cell by a `leaf`. Only a single example has an outcome to show.
@@ -276,7 +273,7 @@ def _earned(part: Catalogue, buyers: Buyers, shares: Floats, settings: Floats) -
     `shares` are the examples' weights, which add up to 1.
     """
     # `units` has a row per option. `payments` and `profits` are settings by options.
-    units = np.array(part.options)
+    units = np.array(part.options, dtype=float)
     payments = settings @ units[:, : len(part.names)].T
     profits = payments - units @ np.array(part.costs, dtype=float)
     # Ties are settled buyer by buyer: an option seems cheaper, or under worst ties dearer, by a
@@ -284,7 +281,9 @@ def _earned(part: Catalogue, buyers: Buyers, shares: Floats, settings: Floats) -
     felt_payments = payments - (1e-9 if part.ties_help else -1e-9) * profits
     total, rows = np.zeros(len(settings)), np.arange(len(settings))
     for example in np.flatnonzero(shares).tolist():
-        stock = None if part.supply is None else np.tile(part.supply, (len(settings), 1))
+        stock = (
+            None if part.supply is None else np.tile(part.supply, (len(settings), 1)).astype(float)
+        )
         for row in buyers.example(example):
             values = np.array([0, *(row[c] for c in part.columns[1:])]) * float(buyers.unit)
             utilities = values - felt_payments

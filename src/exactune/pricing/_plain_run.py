@@ -19,8 +19,9 @@ from exactune._checks import Check, never_stop
 from exactune._errors import LimitError
 from exactune._numbers import Setting, as_integers
 from exactune.geometry.internal import Form
+from exactune.pricing._amounts import Integers
 from exactune.pricing._catalogue import Catalogue, Units
-from exactune.pricing._examples import Buyers, Integers
+from exactune.pricing._examples import Buyers
 
 MAX_TIED_PATHS = 100_000
 # Utilities are computed in blocks of this many, which bounds the memory.
@@ -47,16 +48,6 @@ class PlainRun:
         if self._catalogue.supply is None:
             return self._independent_choices()
         return np.array([option for rows in self._buyers for option in self._market_choices(rows)])
-
-    def sold(self) -> list[int]:
-        """Count how often each price is paid, with the examples' weights."""
-        weights = np.repeat(self._buyers.weights, np.diff(self._buyers.starts))
-        is_small = self._buyers.total_weight * self._buyers.largest_example < 2**63
-        # By option, the total weight of the buyers who take it.
-        takers = np.zeros(len(self._payments), dtype=weights.dtype if is_small else object)
-        np.add.at(takers, self.choices(), weights.astype(takers.dtype, copy=False))
-        by_price = zip(*self._catalogue.options, strict=True)
-        return [sum(map(operator.mul, takers.tolist(), units)) for units in by_price]
 
     def separators(self, example: int) -> Iterator[Form]:
         """Yield the comparisons that decide one example's choices, as forms in the prices.

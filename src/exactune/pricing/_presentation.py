@@ -11,7 +11,7 @@ A score is the profit per example, so a total is the score times `size`, the exa
 from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
-from typing import TypeAlias, cast
+from typing import Any, TypeAlias, cast
 
 from exactune._errors import InputError, LimitError
 from exactune._io import OutputTable, reading_of
@@ -31,9 +31,10 @@ from exactune._results import (
 )
 from exactune._solve import Answer, Problem, Scored, score_baselines, solve, whole_weights
 from exactune.geometry.internal import ranges_of
-from exactune.pricing._examples import money, percentage
+from exactune.pricing._amounts import money, percentage
 from exactune.pricing._objective import objective_of
-from exactune.pricing._seller import Sales, Seller
+from exactune.pricing._sales import Sales
+from exactune.pricing._seller import Seller
 from exactune.pricing._shares import share_sections
 
 # Today's prices with their own family, where the tuned family cannot express them.
@@ -294,7 +295,7 @@ def apply_to_files(
     as_given: bool = False,
 ) -> Applied:
     """Return each new buyer's purchase. `group` names the column of the markets."""
-    seller = cast(Seller, definition_of(result.family))
+    seller: Any = definition_of(result.family)
     buyers = seller.read_new(
         new.only_file(),
         new.tuned,

@@ -19,7 +19,7 @@ from exactune._pickles import pickled_as
 from exactune._report import Curve, Section, curve_figure, notebook_html
 from exactune._results import Resampler, Result, record_of
 from exactune._solve import Problem, score_baselines, solve
-from exactune.pricing._examples import money, percentage
+from exactune.pricing._amounts import money, percentage
 from exactune.pricing._objective import objective_of
 from exactune.pricing._seller import Seller
 

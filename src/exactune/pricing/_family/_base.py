@@ -1,11 +1,13 @@
 """What `Tariff` and `ItemPrices` share as families that `tune` can take."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from fractions import Fraction
+from typing import Any, Self
 
 from exactune._errors import InputError
 from exactune._io import row_index
-from exactune._numbers import Setting, setting_as_text
+from exactune._numbers import Setting, as_float, from_text, setting_as_text, to_text
 from exactune._report import ScoreStyle, Section
 from exactune._results import (
     Definition,
@@ -18,22 +20,65 @@ from exactune._solve import Goal, Problem, Request
 from exactune.pricing._examples import Buyers, RowNames, Valuations, is_table
 from exactune.pricing._objective import PriceObjective
 from exactune.pricing._presentation import page_sections
+from exactune.pricing._quantities import are_counted
+from exactune.pricing._sales import Sales
 from exactune.pricing._seller import Seller
 
 # The draws of the bootstrap for the stable setting. Each is a search of its own.
 _DRAWS = 20
+# The families' arguments that hold words. In the others, a saved text is a fraction.
+_IN_WORDS = ("items", "demand", "ties", "bundles")
+# The options of reading that name columns, and so belong to one form of table.
+_OF_A_FORM = ("columns", "buyer", "quantity", "price", "item", "value")
 
 
 class PriceDefinition(Definition, Seller):
-    """A `Seller` that can be tuned, resampled, saved and reported on.
-
-    `Seller` has the buyers' choices and the profit. This class adds what a `Result` asks of a
-    family.
-    """
+    """A `Seller` that can be tuned, applied, resampled, saved and reported on."""
 
     score_style = ScoreStyle("profit", is_money=True)
     # Buyers are people, so a page does not single any out.
     names_examples = False
+
+    @abstractmethod
+    def arguments(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Return the arguments that are always written, and those that are unless empty or 0."""
+
+    def _written(self, convert: Callable[[Fraction], object]) -> dict[str, Any]:
+        """Return the arguments to show or to save, with their fractions converted."""
+        always, optional = self.arguments()
+        optional |= {"rivals": self.rivals, "min_share": self.min_share}
+        return dict(
+            _converted(always | {n: x for n, x in optional.items() if x}, Fraction, convert)
+        )
+
+    def __repr__(self) -> str:
+        (_, first), *rest = self._written(lambda x: as_float(x) if x % 1 else int(x)).items()
+        return f"{self.name}({first!r}, {', '.join(f'{name}={x!r}' for name, x in rest)})"
+
+    def settings(self) -> dict[str, Any]:
+        return self._written(to_text)
+
+    @classmethod
+    def from_settings(cls, settings: dict[str, Any]) -> Self:
+        numbers = {name: x for name, x in settings.items() if name not in _IN_WORDS}
+        return cls(**settings | _converted(numbers, str, from_text))
+
+    @abstractmethod
+    def read(self, data: Any, **options: Any) -> Valuations:
+        """Read buyers with this family's reader."""
+
+    def read_new(self, data: Any, tuned: Mapping[str, Any], **given: Any) -> Valuations:
+        """Read new buyers with the reader's options from tuning, unless `given` replaces them."""
+        kept = ["form", "values", "weight", "market", "decimal"]
+        kept += [] if given.get("form") or given.get("columns") else _OF_A_FORM
+        options = {name: tuned[name] for name in kept if tuned.get(name)}
+        options |= {name: option for name, option in given.items() if option is not None}
+        return self.read(data, weighed=False, **options)
+
+    def apply(self, data: Any, setting: Setting, **options: Any) -> list[Any]:
+        if options:
+            raise InputError(f"apply takes the buyers' values, and no {next(iter(options))}")
+        return Sales(self, self.buyers(data), setting).purchases
 
     def setting_in_words(self, setting: Setting) -> str:
         """List every price, since a small one matters as much as a large one."""
@@ -78,8 +123,9 @@ class PriceDefinition(Definition, Seller):
 
     def content(self, examples: Iterable[Any]) -> object:
         """Return the data by which a saved result recognises its buyers."""
-        buyers = self.prepared(self.as_tuned(examples, {}))
-        return buyers.values, buyers.unit, buyers.starts
+        buyers = self.buyers(self.as_tuned(examples, {}))
+        content = buyers.values, buyers.unit, buyers.starts
+        return content if are_counted(buyers.quantities) else (content, buyers.quantities)
 
     def example_ids(self, given: Any) -> Sequence[object] | None:
         """Return a table's names for its buyers, or else its index. An array has no ids."""
@@ -89,4 +135,13 @@ class PriceDefinition(Definition, Seller):
         return row_index(given) if isinstance(names, RowNames) and names.column is None else names
 
     def example_name(self, examples: Buyers, index: int) -> str:
-        return f"{'buyer' if self.catalogue(examples).supply is None else 'market'} {index + 1}"
+        return f"{'buyer' if examples.largest_example == 1 else 'market'} {index + 1}"
+
+
+def _converted(value: Any, kind: type, convert: Callable[[Any], object]) -> Any:
+    """Convert all that is of one kind within lists and dictionaries. Tuples become lists."""
+    if isinstance(value, dict):
+        return {name: _converted(each, kind, convert) for name, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_converted(each, kind, convert) for each in value]
+    return convert(value) if isinstance(value, kind) else value

@@ -17,11 +17,12 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from exactune._errors import InputError, LimitError, listing
-from exactune._numbers import Number, Setting, exact, from_text, to_text, whole
+from exactune._numbers import Number, Setting, exact, to_text, whole
 from exactune._pickles import pickled_as
 from exactune._results import Family
 from exactune._solve import Affine, Scored, Solver
 from exactune.geometry.internal import by_name, constraints_of, distinct_names
+from exactune.pricing._amounts import Amounts, not_negative
 from exactune.pricing._catalogue import (
     MAX_PRICES,
     Catalogue,
@@ -33,28 +34,14 @@ from exactune.pricing._catalogue import (
     name_of,
     valued_products,
 )
-from exactune.pricing._examples import (
-    Amounts,
-    Buyers,
-    Deals,
-    Integers,
-    Rivals,
-    Valuations,
-    is_table,
-    net_of_rivals,
-    read_markets,
-    read_rows,
-)
+from exactune.pricing._examples import Buyers, Valuations, is_table, read_markets, read_rows
 from exactune.pricing._family._base import PriceDefinition
-from exactune.pricing._readers._buyers import find_products, read_item_buyers
-from exactune.pricing._seller import BaselineSearch, checked_cost
+from exactune.pricing._readers._items import find_products, read_item_buyers
+from exactune.pricing._rivals import Deals, Rivals
+from exactune.pricing._seller import MAX_SPLIT_VALUES, BaselineSearch
 from exactune.pricing._solvers._branch_and_bound import BoxSearch, StagedSolver
-from exactune.pricing._solvers._formulation import Formulation, PriceDomain
+from exactune.pricing._solvers._formulation import Formulation
 from exactune.pricing._solvers._items import SeparableSolver, with_one_product_each, without_bundles
-
-# The limit on buyers times items squared, which is the number of values after `choosers` has split
-# each buyer into one per item.
-_MAX_SPLIT_VALUES = 30_000_000
 
 
 class Purchase(NamedTuple):
@@ -104,17 +91,15 @@ class ItemPricesDefinition(PriceDefinition):
         super().__init__(names, ties, rivals, min_share)
         # At most one of the next two flags holds. With neither, the given values are already one
         # per option: an item under demand="unit", or a set of items under demand="bundles".
-        #
-        # True if a buyer decides on each item by itself, and not among whole baskets.
-        self._are_bought_apart = demand == "additive" and not (
+        self.are_bought_apart = demand == "additive" and not (
             self._bundles or self.rivals or self.min_share
         )
         # True if the buyers' values for items are turned into a value for each basket.
         self._has_baskets = bool(self._bundles) or (
-            demand == "additive" and not self._are_bought_apart
+            demand == "additive" and not self.are_bought_apart
         )
         self._costs = tuple(
-            checked_cost(cost, f"the cost of {name!r}")
+            not_negative(cost, f"the cost of {name!r}")
             for name, cost in self._by_item(0 if costs is None else costs, "costs", default=0)
         )
         self._supply = None
@@ -127,33 +112,11 @@ class ItemPricesDefinition(PriceDefinition):
             if min(self._supply) < 0:
                 raise InputError(f"a supply cannot be negative, but one is {min(self._supply)}")
 
-    def __repr__(self) -> str:
-        bundles = [name_of(mask, self.items) for mask in self._bundles]
-        more = f", bundles={bundles}" if bundles else ""
-        if not self._alone:
-            more += ", alone=False"
-        return (
-            f"ItemPrices({list(self.items)}, demand={self.demand!r}, supply={self._supply}, "
-            f"costs={[float(cost) for cost in self._costs]}, ties={self.ties!r}"
-            f"{more}{self.market_text()})"
-        )
-
-    def settings(self) -> dict[str, Any]:
+    def arguments(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        always = {"items": self.items, "demand": self.demand, "supply": self._supply}
+        always |= {"costs": self._costs, "ties": self.ties}
         bundles = [[self.items[bit] for bit in bits_of(mask)] for mask in self._bundles]
-        return {
-            "items": list(self.items),
-            "demand": self.demand,
-            "supply": self._supply and list(self._supply),
-            "costs": list(map(to_text, self._costs)),
-            "ties": self.ties,
-            **({"bundles": bundles, "alone": self._alone} if bundles else {}),
-            **self.market_settings(),
-        }
-
-    @classmethod
-    def from_settings(cls, settings: dict[str, Any]) -> Self:
-        options: dict[str, Any] = {**settings, "costs": list(map(from_text, settings["costs"]))}
-        return cls(**options | cls.market_options(settings))
+        return always | ({"bundles": bundles, "alone": self._alone} if bundles else {}), {}
 
     def checked_rival(self, prices: Setting) -> Setting:
         """Return a rival's prices under our names. It may sell fewer items, or other bundles."""
@@ -177,12 +140,10 @@ class ItemPricesDefinition(PriceDefinition):
         A share counts whole buyers, so it can turn values for items into values for baskets. The
         seller is then built anew, which also refuses a share beside a supply.
         """
-        if not (self._are_bought_apart or self._supply):
+        if not (self.are_bought_apart or self._supply):
             return super().serving(share, buyers)
         other = self.from_settings(self.settings() | {"min_share": to_text(share)})
-        if other._has_baskets and not self._has_baskets:
-            buyers = replace(buyers, values=other._products.values(buyers.values))
-        return other, buyers
+        return other, buyers if self._has_baskets else other.by_option(buyers)
 
     def _by_item(self, given: Any, what: str, default: int | None) -> list[tuple[str, object]]:
         """Return each item's number, from one number, a list or a mapping."""
@@ -237,27 +198,25 @@ class ItemPricesDefinition(PriceDefinition):
             raise InputError(shape)
         return read_markets(list(map(self._by_name, examples)), shape)
 
-    def buyers(self, examples: object, *, weighed: bool = True) -> Buyers:
-        """Read the examples into a value for each option, less the best deal with a rival."""
+    def stated(self, examples: object, *, weighed: bool) -> Buyers:
         amounts, sizes = self._amounts(examples, weighed=weighed)
         if (width := amounts.counts.shape[1]) != len(self._value_titles):
             raise InputError(
                 f"a buyer has {width} values, but {len(self.items)} items need "
                 f"{len(self._value_titles)} under demand={self.demand!r}"
             )
-        buyers = Buyers.of(amounts, sizes)
-        if self._has_baskets:
-            buyers = replace(buyers, values=self._products.values(amounts.counts))
-        return net_of_rivals(
-            buyers, [self._deals(each, amounts.counts) for each in self.rivals.values()]
-        )
+        return Buyers.of(amounts, sizes)
 
-    def _deals(self, rival: Setting, table: Integers) -> Deals:
-        """Return each basket that a rival sells, with the buyers' values for it and its price."""
+    def by_option(self, stated: Buyers) -> Buyers:
+        if not self._has_baskets:
+            return stated
+        return replace(stated, values=self._products.values(stated.values))
+
+    def deals(self, rival: Setting, stated: Buyers) -> Deals:
         products = Products(tuple(mask_of(name, self.items) for name in rival), self.demand)
         prices = list(rival.values())
         payments = [sum((prices[i] for i in each), Fraction(0)) for each in products.baskets[1:]]
-        return Deals(products.values(table), payments)
+        return Deals(products.values(stated.values), payments)
 
     def break_even(self) -> tuple[Fraction, ...]:
         """Return what each product costs the seller."""
@@ -268,7 +227,7 @@ class ItemPricesDefinition(PriceDefinition):
         """Return the options: every basket or, where items are bought apart, each item alone."""
         masks = self._products.masks
         # Under "unit" demand, each basket has just one product.
-        options = (Products(masks, "unit") if self._are_bought_apart else self._products).options
+        options = (Products(masks, "unit") if self.are_bought_apart else self._products).options
         return Catalogue(
             self.space.names,
             self.break_even(),
@@ -280,13 +239,6 @@ class ItemPricesDefinition(PriceDefinition):
             min_share=self.min_share,
             compares_all_pairs=bool(self._bundles or self.rivals or self.min_share),
         )
-
-    def parts(self, buyers: Buyers) -> list[Catalogue]:
-        """Return the catalogues that a buyer takes one option from: one per item, or just one."""
-        catalogue = self.catalogue(buyers)
-        if not self._are_bought_apart:
-            return [catalogue]
-        return [catalogue.only(option) for option in range(1, len(catalogue.options))]
 
     def describe(self, outcome: Purchase) -> str:
         return " + ".join(outcome.items) or self.no_purchase
@@ -338,34 +290,20 @@ class ItemPricesDefinition(PriceDefinition):
             )
         return kinds
 
-    def choosers(self, buyers: Buyers) -> Buyers | None:
-        """Return buyers who each take one option, as the search needs, or None if too many.
-
-        A buyer who decides on each item by itself becomes one buyer per item.
-        """
-        if not self._are_bought_apart:
-            return buyers
-        fits = buyers.values.size * len(self.items) <= _MAX_SPLIT_VALUES
-        return buyers.one_per_column() if fits else None
-
     def solver(self, formulation: Formulation, start: Scored | None) -> Solver:
         """Return a search for each price alone if they are independent, or else one for all."""
-        if self._are_priced_apart(formulation.domain):
+        if self.are_bought_apart and not constraints_of(formulation.domain.space):
             return SeparableSolver(formulation, self.parts(formulation.buyers), start)
         if (choosers := self.choosers(formulation.buyers)) is None:
             raise LimitError(
                 f"under constraints, buyers times items squared may be at most "
-                f"{_MAX_SPLIT_VALUES:,}; use limits instead, or fewer buyers"
+                f"{MAX_SPLIT_VALUES:,}; use limits instead, or fewer buyers"
             )
         searched, masks = replace(formulation, buyers=choosers), self._products.masks
         sells_every_set = len(masks) == 2 ** len(self.items) - 1
         if self._bundles and self.demand != "unit" and sells_every_set:
             searched = with_one_product_each(searched, masks)
         return StagedSolver([BoxSearch(searched)], start)
-
-    def _are_priced_apart(self, domain: PriceDomain) -> bool:
-        """Say whether each item's best price is independent of the others."""
-        return self._are_bought_apart and not constraints_of(domain.space)
 
 
 class ItemPrices(Family, definition=ItemPricesDefinition):

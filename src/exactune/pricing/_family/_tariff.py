@@ -4,44 +4,45 @@ A *menu* is several tariffs, of which a buyer picks one. A tariff's *allowance* 
 units that its fee includes. An *option* is a tariff with a quantity, held as how often each price
 is paid. In a menu of two, 3 units on the second tariff are (0, 0, 1, 3). If any tariff has an
 allowance, one more entry counts the included units that are taken.
-
-A menu's *schedule* is the least that it charges for each quantity. Without allowances that is
-concave, which makes a faster search possible.
 """
 
+import copy
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from itertools import islice, pairwise
-from typing import Any, NamedTuple, Self, cast
+from typing import Any, NamedTuple, cast
 
 from exactune._errors import InputError, LimitError, listing
-from exactune._numbers import Number, Setting, as_text, from_text, to_text, whole
+from exactune._numbers import Number, Setting, as_text, whole
 from exactune._pickles import pickled_as
 from exactune._results import Family
-from exactune._solve import Affine, Scored, Solver
+from exactune._solve import Affine, Goal, Problem, Request, Scored, Solver
 from exactune.geometry.internal import Form, constraints_of, ranges_of
+from exactune.pricing._amounts import not_negative
 from exactune.pricing._catalogue import MAX_OPTIONS, MAX_PRICES, Catalogue, Units
-from exactune.pricing._examples import (
-    Buyers,
-    Deals,
-    Rivals,
-    Valuations,
-    is_table,
-    net_of_rivals,
-    read_rows,
-)
+from exactune.pricing._examples import Buyers, Valuations, is_table, read_rows
 from exactune.pricing._family._base import PriceDefinition
-from exactune.pricing._readers._buyers import read_tariff_buyers
-from exactune.pricing._seller import BaselineSearch, checked_cost
+from exactune.pricing._quantities import (
+    Quantities,
+    Quantity,
+    are_counted,
+    checked_cap,
+    checked_quantities,
+    on_sale,
+    simplest,
+)
+from exactune.pricing._readers._tariffs import read_tariff_buyers
+from exactune.pricing._rivals import Deals, Rivals
+from exactune.pricing._seller import BaselineSearch
 from exactune.pricing._solvers._branch_and_bound import StagedSolver
 from exactune.pricing._solvers._formulation import Formulation, PriceDomain, varying_prices
 from exactune.pricing._solvers._tariffs import (
     MenuSearch,
     TariffSearch,
-    are_interchangeable,
+    are_divisible,
     count_parts,
     tariffs_needed,
 )
@@ -57,7 +58,7 @@ _FEW_BUYERS = 4
 class Purchase(NamedTuple):
     """The units that a buyer takes, the tariff that they choose, and what they pay."""
 
-    quantity: int
+    quantity: Quantity
     # Counted from 1, as in the parameters' names; None for no purchase.
     tariff: int | None
     payment: Fraction | Affine
@@ -75,10 +76,11 @@ class TariffDefinition(PriceDefinition):
         *,
         unit_cost: Number = 0,
         ties: str = "seller",
-        included: int | Sequence[int] = 0,
+        included: Number | Sequence[Number] = 0,
         rivals: Rivals = (),
         min_share: Number = 0,
-        max_units: int | None = None,
+        max_units: Number | None = None,
+        quantities: Iterable[Number] | None = None,
     ) -> None:
         if whole(menu, "menu") < 1:
             raise InputError(f"a menu needs at least 1 tariff, not {menu}")
@@ -87,46 +89,44 @@ class TariffDefinition(PriceDefinition):
         numbers = [""] if menu == 1 else [str(number + 1) for number in range(menu)]
         # The names of each tariff's two prices.
         self._tariffs = [(f"fee{number}", f"unit{number}") for number in numbers]
-        self._unit_cost = checked_cost(unit_cost, "the unit cost")
+        self._unit_cost = not_negative(unit_cost, "the unit cost")
         self.included = _checked_allowances(included, menu)
-        self._max_units = _checked_cap(max_units)
+        self._max_units, self._quantities = checked_cap(max_units), checked_quantities(quantities)
         # The paper's methods that apply. "sweep" needs a single tariff with no allowance.
         self.methods = ["walk", "sweep"] if self.included == (0,) else ["walk"]
         super().__init__(
             [name for tariff in self._tariffs for name in tariff], ties, rivals, min_share
         )
 
-    def __repr__(self) -> str:
-        cost = as_text(self._unit_cost)
-        more = f", included={list(self.included)}" if any(self.included) else ""
-        more += self.market_text()
-        if self._max_units:
-            more += f", max_units={self._max_units}"
-        return f"Tariff({len(self._tariffs)}, unit_cost={cost}, ties={self.ties!r}{more})"
+    def arguments(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        always = {"menu": len(self._tariffs), "unit_cost": self._unit_cost, "ties": self.ties}
+        return always, {
+            "included": any(self.included) and self.included,
+            "max_units": self._max_units,
+            "quantities": self._quantities,
+        }
 
-    def settings(self) -> dict[str, Any]:
-        cost = to_text(self._unit_cost)
-        more: dict[str, Any] = {"included": list(self.included)} if any(self.included) else {}
-        more |= self.market_settings() | ({"max_units": self._max_units} if self._max_units else {})
-        return {"menu": len(self._tariffs), "unit_cost": cost, "ties": self.ties, **more}
-
-    @classmethod
-    def from_settings(cls, settings: dict[str, Any]) -> Self:
-        return cls(
-            settings["menu"],
-            unit_cost=from_text(settings["unit_cost"]),
-            ties=settings["ties"],
-            included=settings.get("included", 0),
-            max_units=settings.get("max_units"),
-            **cls.market_options(settings),
-        )
+    def prepare(self, request: Request, goal: Goal) -> Problem:
+        """Take over any quantities that a header gives, so that a result keeps them."""
+        buyers, decided = self.buyers(request.examples, weighed=request.weights is None), self
+        if not (self._quantities or are_counted(buyers.quantities)):
+            decided = copy.copy(self)
+            decided._quantities = buyers.quantities
+        return PriceDefinition.prepare(decided, replace(request, examples=buyers), goal)
 
     def restore_reading(self, reading: Mapping[str, Any]) -> None:
         # Up to version 2 of saved results, the command kept max_units with its options for reading.
-        self._max_units = self._max_units or _checked_cap(reading.get("max_units"))
+        self._max_units = self._max_units or checked_cap(reading.get("max_units"))
 
     def read(self, data: Any, **options: Any) -> Valuations:
+        options.setdefault("quantities", self._quantities)
         return read_tariff_buyers(data, max_units=self._max_units, **options)
+
+    def read_new(self, data: Any, tuned: Mapping[str, Any], **given: Any) -> Valuations:
+        # Columns that were listed for 1, 2, 3 units stay so, whatever their titles say.
+        if tuned.get("columns") and not (given.get("columns") or self._quantities):
+            given["quantities"] = ()
+        return super().read_new(data, tuned, **given)
 
     def as_tuned(self, data: Any, reading: Mapping[str, Any]) -> Any:
         return super().as_tuned(data, reading or {"values": "total"})
@@ -134,10 +134,11 @@ class TariffDefinition(PriceDefinition):
     def checked_rival(self, prices: Setting) -> Setting:
         """Check the names in a rival's price list, which may have any number of tariffs."""
         numbers = _tariff_numbers(prices)
-        if prices.keys() != {part + number for number in numbers for part in ("fee", "unit")}:
+        named = prices.keys() - {f"included{number}" for number in numbers}
+        if named != {part + number for number in numbers for part in ("fee", "unit")}:
             raise InputError(
-                "a price list has 'fee' and 'unit', or 'fee1', 'unit1', 'fee2' and so on, "
-                f"but this one has {listing(prices)}"
+                "a price list has 'fee' and 'unit' and any 'included', or 'fee1', 'unit1', 'fee2' "
+                f"and so on, but this one has {listing(prices)}"
             )
         return prices
 
@@ -147,28 +148,35 @@ class TariffDefinition(PriceDefinition):
             params = {name: params[name.rstrip("0123456789")] for name in self.space.names}
         return super().checked_setting(params, what)
 
-    def buyers(self, examples: object, *, weighed: bool = True) -> Buyers:
-        """Read the examples into a total value per quantity, less the best deal with a rival."""
+    def stated(self, examples: object, *, weighed: bool) -> Buyers:
         if is_table(examples):
             examples = self.read(examples, values="total", weighed=weighed)
-        shape = "a row per buyer, with a total value per quantity"
-        amounts = read_rows(examples, shape).first(self._max_units)
-        if (units := amounts.counts.shape[1]) * len(self._tariffs) > MAX_OPTIONS:
+        values = read_rows(examples, "a row per buyer, with a total value per quantity")
+        named = values.quantities if isinstance(values, Valuations) else None
+        amounts, quantities = on_sale(values, named, self._quantities, self._max_units)
+        if (units := len(quantities)) * len(self._tariffs) > MAX_OPTIONS:
             raise LimitError(
                 f"{units:,} quantities times {len(self._tariffs)} tariffs are more than the limit "
                 f"of {MAX_OPTIONS:,} choices; count in larger units, and check that rows are buyers"
             )
-        deals = [Deals(amounts.counts, _payments(prices, units)) for prices in self.rivals.values()]
-        return net_of_rivals(Buyers.of(amounts), deals)
+        return replace(Buyers.of(amounts), quantities=quantities)
+
+    def deals(self, rival: Setting, stated: Buyers) -> Deals:
+        """Return each quantity at the least that any of the rival's tariffs charges for it."""
+
+        def payment(tariff: str, quantity: Quantity) -> Fraction:
+            further = max(quantity - rival.get(f"included{tariff}", 0), 0)
+            return rival[f"fee{tariff}"] + further * rival[f"unit{tariff}"]
+
+        tariffs = _tariff_numbers(rival)
+        least = [min(payment(each, quantity) for each in tariffs) for quantity in stated.quantities]
+        return Deals(stated.values, least)
 
     def catalogue(self, buyers: Buyers) -> Catalogue:
         """Return the options: to buy nothing, and then each quantity on each tariff."""
         # The search compares neighbours in the list, so tariffs for one quantity stand together.
-        choices = [
-            (tariff, quantity)
-            for quantity in range(1, buyers.values.shape[1] + 1)
-            for tariff in range(len(self._tariffs))
-        ]
+        quantities, menu = buyers.quantities, range(len(self._tariffs))
+        options = [self._units(tariff, quantity) for quantity in quantities for tariff in menu]
         # Each tariff's fee costs the seller nothing, and each of its units the unit cost.
         costs = (Fraction(0), self._unit_cost) * len(self._tariffs)
         if any(self.included):
@@ -177,15 +185,15 @@ class TariffDefinition(PriceDefinition):
         return Catalogue(
             self.space.names,
             costs,
-            options=((0,) * len(costs), *(self._units(*choice) for choice in choices)),
-            columns=(0, *(quantity - 1 for _, quantity in choices)),
+            options=((0,) * len(costs), *options),
+            columns=(0, *(column for column in range(len(quantities)) for _ in menu)),
             supply=None,
             ties_help=self.ties == "seller",
             min_share=self.min_share,
             compares_all_pairs=any(self.included),
         )
 
-    def _units(self, tariff: int, quantity: int) -> Units:
+    def _units(self, tariff: int, quantity: Quantity) -> Units:
         """Return how often a purchase pays each price, and then the units that the fee covers."""
         covered, later = min(quantity, self.included[tariff]), len(self._tariffs) - tariff - 1
         paid = (0, 0) * tariff + (1, quantity - covered) + (0, 0) * later
@@ -195,12 +203,12 @@ class TariffDefinition(PriceDefinition):
         """Return the purchase that an option stands for, which undoes `_units`."""
         tariff = units[::2].index(1) + 1 if any(units) else None
         covered = units[2 * len(self._tariffs) :]
-        return Purchase(sum(units[1::2]) + sum(covered), tariff, payment)
+        return Purchase(simplest(sum(units[1::2]) + sum(covered)), tariff, payment)
 
     def describe(self, outcome: Purchase) -> str:
         if outcome.tariff is None:
             return self.no_purchase
-        units = f"{outcome.quantity} unit{'s' * (outcome.quantity > 1)}"
+        units = f"{as_text(Fraction(outcome.quantity))} unit{'s' * (outcome.quantity != 1)}"
         return units if len(self._tariffs) == 1 else f"{units} on tariff {outcome.tariff}"
 
     def price_list(self, setting: Setting) -> Setting:
@@ -225,7 +233,10 @@ class TariffDefinition(PriceDefinition):
         highest = buyers.values.max(axis=0, initial=0).tolist()
         ceilings = []
         for included in self.included:
-            per_unit = (-(-value // extra) for extra, value in enumerate(highest[included:], 1))
+            pairs = zip(buyers.quantities, highest, strict=True)
+            per_unit = (
+                -(-value // (count - included)) for count, value in pairs if count > included
+            )
             ceilings += [max(highest) * buyers.unit, max(per_unit, default=0) * buyers.unit]
         return ceilings
 
@@ -243,17 +254,17 @@ class TariffDefinition(PriceDefinition):
 
     def solver(self, formulation: Formulation, start: Scored | None) -> Solver:
         """Return a solver that takes shorter menus first, so a longer one never does worse."""
-        domain, menu = formulation.domain, len(self._tariffs)
-        buyer_count, most = formulation.buyers.values.shape
-        longest = min(menu, tariffs_needed(most)) if self._are_schedules(domain) else menu
+        buyer_count, quantities = len(formulation.buyers.values), formulation.buyers.quantities
+        menu = len(self._tariffs)
+        longest = min(menu, tariffs_needed(len(quantities))) if are_divisible(formulation) else menu
         # A *shear* makes the search use fee + k * unit as a coordinate in place of the fee. Here
         # that is the payment for the most units, along which choices change less.
         shears = {
-            fee: (unit, max(most - included, 0))
+            fee: (unit, max(quantities[-1] - included, 0))
             for (fee, unit), included in zip(self._tariffs, self.included, strict=True)
         }
         ordered = formulation.narrowed(
-            shears=shears, cutting_planes=self._symmetry_cuts(domain, most)
+            shears=shears, cutting_planes=self._symmetry_cuts(formulation.domain, quantities)
         )
 
         def stage(length: int) -> MenuSearch:
@@ -279,12 +290,12 @@ class TariffDefinition(PriceDefinition):
             for name, leader in zip(tariff, last, strict=True)
         }
 
-    def _symmetry_cuts(self, domain: PriceDomain, most: int) -> list[Form]:
+    def _symmetry_cuts(self, domain: PriceDomain, quantities: Quantities) -> list[Form]:
         """Return constraints that sort the tariffs, so that no menu is searched in two orders.
 
-        Each tariff is no dearer than the next for one unit, and no cheaper for the most. A tariff
-        that is never the cheapest may as well repeat another. So if all have the same ranges, steps
-        and allowances, some best menu is in this order.
+        Each tariff is no dearer than the next for the least quantity, and no cheaper for the most.
+        A tariff that is never the cheapest may as well repeat another. So if all have the same
+        ranges, steps and allowances, some best menu is in this order.
         """
         ranges = ranges_of(domain.space)
         steps = domain.steps or {}
@@ -295,7 +306,7 @@ class TariffDefinition(PriceDefinition):
         if len(kinds) > 1 or len(set(self.included)) > 1 or constraints_of(domain.space):
             return []
 
-        def excess(tariff: int, other: int, quantity: int) -> Form:
+        def excess(tariff: int, other: int, quantity: Quantity) -> Form:
             """Return how much more `tariff` charges than `other`, as a form in the prices."""
             pairs = zip(self._units(tariff, quantity), self._units(other, quantity), strict=True)
             # A form is a constant and then a coefficient per price, so the included units go.
@@ -304,22 +315,21 @@ class TariffDefinition(PriceDefinition):
         return [
             form
             for first, second in pairwise(range(len(self._tariffs)))
-            for form in (excess(second, first, 1), excess(first, second, most))
+            for form in (
+                excess(second, first, quantities[0]),
+                excess(first, second, quantities[-1]),
+            )
         ]
-
-    def _are_schedules(self, domain: PriceDomain) -> bool:
-        """Say whether the menus can be searched as concave schedules."""
-        return are_interchangeable(domain) and not any(self.included)
 
     def _provable_with(self, tariffs: int, formulation: Formulation) -> float:
         """Estimate the most buyers for whom a menu of so many tariffs is proved in a minute.
 
-        A schedule has at most one price per quantity, and each way to divide the quantities among
-        the tariffs is a search of its own.
+        At most one price per quantity matters, and each way to divide the quantities among the
+        tariffs is a search of its own.
         """
         buyers, domain = formulation.buyers, formulation.domain
         prices = min(len(varying_prices(domain.space)), 2 * tariffs)
-        if prices > 2 and self._are_schedules(domain):
+        if prices > 2 and are_divisible(formulation):
             if (prices := min(prices, buyers.values.shape[1])) < 3:
                 return math.inf
             if ways := count_parts(buyers, tariffs):
@@ -330,7 +340,7 @@ class TariffDefinition(PriceDefinition):
 class Tariff(Family, definition=TariffDefinition):
     """A fee plus a price per unit, or a menu of such tariffs. The score is the profit per buyer.
 
-    The examples are a table with a row per buyer: their total value for 1 unit, for 2, and so on.
+    The examples are a table with a row per buyer: their total value for each quantity.
     `read_tariff_buyers` makes them from files, long tables and surveys.
 
     Args:
@@ -340,9 +350,11 @@ class Tariff(Family, definition=TariffDefinition):
         ties: Indifferent buyers choose what earns the "seller" most, or what is "worst".
         included: The units that the fee covers: one number, or one per tariff.
         rivals: Other sellers' fixed prices, each a dictionary like `params`, in a list or by name.
-            A buyer deals with one seller, and a rival's tariff includes no units.
+            A rival's allowance is "included". A buyer deals with one seller.
         min_share: Search only prices at which this share of the buyers, by weight, buy from us.
         max_units: No buyer is sold more, by us or by a rival.
+        quantities: The quantity that each column stands for, such as [1, 2, 5, 10]. By default a
+            table's header gives them, and otherwise they are 1, 2, 3 and so on.
 
     Raises:
         InputError: If an argument is out of range, or a rival's prices are no tariffs.
@@ -360,10 +372,11 @@ class Tariff(Family, definition=TariffDefinition):
         *,
         unit_cost: Number = 0,
         ties: str = "seller",
-        included: int | Sequence[int] = 0,
+        included: Number | Sequence[Number] = 0,
         rivals: Rivals = (),
         min_share: Number = 0,
-        max_units: int | None = None,
+        max_units: Number | None = None,
+        quantities: Iterable[Number] | None = None,
     ) -> None:
         super().__init__(
             menu,
@@ -373,18 +386,11 @@ class Tariff(Family, definition=TariffDefinition):
             rivals=rivals,
             min_share=min_share,
             max_units=max_units,
+            quantities=quantities,
         )
 
 
-def _checked_cap(max_units: object) -> int | None:
-    if max_units is None:
-        return None
-    if (most := whole(max_units, "max_units")) < 1:
-        raise InputError(f"max_units must be at least 1, not {most}")
-    return most
-
-
-def _checked_allowances(included: object, menu: int) -> tuple[int, ...]:
+def _checked_allowances(included: object, menu: int) -> Quantities:
     is_list = isinstance(included, Iterable) and not isinstance(included, str)
     given = list(cast(Iterable[object], included)) if is_list else [included] * menu
     if len(given) != menu:
@@ -392,18 +398,9 @@ def _checked_allowances(included: object, menu: int) -> tuple[int, ...]:
             f"included has {len(given)} numbers, but the menu is {menu}; "
             "give one number, or one per tariff"
         )
-    allowances = tuple(whole(each, "the number of included units") for each in given)
-    if min(allowances) < 0:
-        raise InputError(f"included cannot be negative, but is {min(allowances)}")
-    return allowances
+    return tuple(simplest(not_negative(each, "included")) for each in given)
 
 
 def _tariff_numbers(prices: Setting) -> set[str]:
     """Return the endings that tell a price list's tariffs apart."""
     return {name[len(name.rstrip("0123456789")) :] for name in prices}
-
-
-def _payments(prices: Setting, most: int) -> list[Fraction]:
-    """Return the least that a rival charges for 1 unit, for 2 and so on."""
-    tariffs = [(prices[f"fee{each}"], prices[f"unit{each}"]) for each in _tariff_numbers(prices)]
-    return [min(fee + count * unit for fee, unit in tariffs) for count in range(1, most + 1)]

@@ -18,6 +18,7 @@ from exactune._io import Data, Reading, ReadOptions, Role, Source, comparable
 from exactune._numbers import Setting, exact
 from exactune.pricing._catalogue import mask_of, name_of
 from exactune.pricing._readers._table import ITEM, require_one_currency
+from exactune.pricing._readers._titles import quantities_in
 
 _SELLER = "(rival|seller|competitor|company|provider|vendor|firm|shop)( name)?"
 RIVAL = Role("rival", "rival", (_SELLER, "name"))
@@ -27,8 +28,9 @@ _PRICE = Role("price", "rival_price", (r"price( \(.*\))?",))
 # unit". The tariff's number goes in place of {0}.
 _PARTS = {
     "fee": r"(\w+ )?fee ?{0}( \(.*\))?",
-    "unit": r"((price )?per )?unit( price)? ?{0}( \(.*\))?",
+    "unit": r"(((price )?per )?unit( price)?|(price )?per (extra )?[kmgt]b) ?{0}( \(.*\))?",
 }
+_INCLUDED = r"(\w+ )?(included|allowance)( [^\W\d]+)? ?{0}( \(.*\))?"
 
 
 class PriceLists(dict[str, Setting]):
@@ -48,11 +50,13 @@ def read_tariff_rivals(
     rival: str | None = None,
     fee: str | None = None,
     unit: str | None = None,
+    included: str | None = None,
     **options: Any,
 ) -> PriceLists:
     """Read `rivals` for a `Tariff` from a file, a frame or a mapping. A rival's rows are a menu.
 
-    `rival`, `fee` and `unit` name the columns. The options are `sheet`, `decimal` and `as_given`.
+    `rival`, `fee`, `unit` and `included` name the columns, of which the last has any allowances.
+    The options are `sheet`, `decimal` and `as_given`.
 
     Example:
         >>> read_tariff_rivals({"rival": ["Day pass"], "fee": [15], "unit": [0]})
@@ -68,7 +72,17 @@ def read_tariff_rivals(
             for number in numbers or [""]
             for (part, pattern), title in zip(_PARTS.items(), (fee, unit), strict=True)
         }
-        source.assign({RIVAL: rival, **roles}, optional=[RIVAL])
+        allowances = {
+            number: Role(f"allowance{number}", "rival_included", (_INCLUDED.format(number),))
+            for number in numbers or [""]
+        }
+        optional = {RIVAL: rival} | dict.fromkeys(allowances.values(), included)
+        source.assign(optional | roles, optional=optional)
+        covered = {
+            number: quantities_in(table, source[role], options.get("decimal"))
+            for number, role in allowances.items()
+            if role in source
+        }
         rows = _prices(source, {role.name: source[role] for role in roles})
         menus: dict[str, list[Setting]] = {}
         for row, (name, prices) in enumerate(zip(_names(source, "rival {}"), rows, strict=True)):
@@ -79,7 +93,10 @@ def read_tariff_rivals(
                         f"row {table.row_numbers[row]} has no {part!r}; a tariff needs a fee and "
                         "a unit price, so write 0 for one that is not charged"
                     )
-                menus.setdefault(name, []).append({part: prices[part + number] for part in _PARTS})
+                tariff = {part: prices[part + number] for part in _PARTS}
+                if number in covered and covered[number][row]:
+                    tariff["included"] = covered[number][row]
+                menus.setdefault(name, []).append(tariff)
     return PriceLists({name: _as_params(menu) for name, menu in menus.items()}, source)
 
 

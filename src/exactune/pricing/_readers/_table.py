@@ -37,17 +37,10 @@ from exactune._io import (
     is_number,
     rows_by_name,
 )
+from exactune.pricing._amounts import MAX_DIGITS, Amounts, Integers, exact_amounts
 from exactune.pricing._catalogue import MAX_OPTIONS
-from exactune.pricing._examples import (
-    MAX_DIGITS,
-    Amounts,
-    Integers,
-    RowNames,
-    Valuations,
-    as_array,
-    exact_amounts,
-    is_table,
-)
+from exactune.pricing._examples import RowNames, Valuations, as_array, is_table
+from exactune.pricing._readers._titles import bare_quantities
 
 # Patterns for the titles of columns, in lower case and with spaces for underscores.
 _WORTH = r"((total|marginal) )?(value|valuation|wtp|willingness to pay)( \(.*\))?"
@@ -59,6 +52,8 @@ _NAME = r"(.* )?(name|segment)"
 _WEIGHT = r"(.* )?weights?|((segment|group) )?(count|size|share)|n|freq(uency)?|wt|buyers|customers"
 # The titles of columns that may hold numbers, but no values.
 _NO_VALUES = rf"{_BUYER}|{_NAME}|{_WEIGHT}|.* (count|size|share|frequency)|{SUMMARY.pattern}"
+# The title of a column of Yes and No, such as "would you buy?".
+CHOICE = r"((would|will) (you )?)?(buys?|purchased?|accept(s|ed)?)\??|bought|answer|response"
 _SEVERAL_ROWS = "that has several rows; say how the table is laid out with --form and --columns"
 
 # Each role has its name in messages, the option that names its column, and patterns for titles.
@@ -66,6 +61,9 @@ BUYER, MARKET = Role("buyer", "buyer", (_BUYER,)), Role("market", "market")
 ITEM = Role("item", "item", ("item|product|good|bundle",))
 PRICE = Role("price", "price", (r"(unit )?price\b.*|p",))
 VALUE = Role("value", "value", (_WORTH, *PRICE.titles))
+QUANTITY = Role("quantity", "quantity", (r"(quantity|qty|consumption)( \(.*\))?|units?|q", CHOICE))
+# Fewer cases than this may be a few odd buyers, and show nothing about the table.
+LEAST_EVIDENCE = 5
 
 
 class BuyerTable(Source):
@@ -243,6 +241,13 @@ class BuyerTable(Source):
         if count := np.count_nonzero(cases):
             self.remarks.append(f"{what}: {count:,}")
 
+    def require_few_quantities(self, count: int) -> None:
+        if count > MAX_OPTIONS:
+            raise LimitError(
+                f"there are {count:,} quantities, and the limit is {MAX_OPTIONS:,}; count in "
+                "larger units or, for a survey, pass --max-units"
+            )
+
     def amounts(self, *columns: int, are_answers: bool = True) -> Amounts:
         """Read columns of money exactly, and refuse digits that a float would have lost."""
         table = self.table
@@ -298,19 +303,19 @@ class BuyerTable(Source):
         return Valuations(amounts.counts, amounts.unit, reading, names, **products, markets=members)
 
     def _refuse_a_buyer_as_header(self, header: RawRow) -> None:
-        """Refuse a first row such as 1,2,3 if it would be an ordinary one among the others."""
-        if self.chosen or not counts_from(1, self.table.names):
+        """Refuse a first row such as 1,2,3 or 5,10,20 unless it is plainly no buyer."""
+        if self.chosen or not (titles := bare_quantities(self.table.names)):
             return
-        columns = self.table.measured(range(len(self.table.names)))
+        columns = self.table.measured(range(len(titles)))
         # A title is ordinary if it lies between its column's lower quartile and its maximum.
         values = self.table.floats(columns).T
-        if all(
-            own.any() and np.quantile(own[own != 0], 0.25) <= column + 1 <= own.max()
+        if titles[0] > 1 or all(
+            own.any() and np.quantile(own[own != 0], 0.25) <= titles[column] <= own.max()
             for column, own in zip(columns, values, strict=True)
         ):
             refuse_doubt(
                 f"row {header.number} may be a buyer as well as the header; give the columns "
-                "titles such as v1 and v2",
+                "titles such as v1 and v2, or '5 GB' and '10 GB'",
                 as_given=self.table.as_given,
             )
 

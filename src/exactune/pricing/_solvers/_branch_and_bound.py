@@ -23,7 +23,7 @@ from exactune._errors import InputError, LimitError
 from exactune._numbers import Setting, as_integers
 from exactune._runtime import OutOfReachError
 from exactune._solve import NATIVE_WORK, Found, Progress, Scored, Solution, Solver, Standing
-from exactune.pricing._examples import common_unit
+from exactune.pricing._amounts import common_unit
 from exactune.pricing._plain_run import MAX_TIED_PATHS
 from exactune.pricing._solvers._formulation import Coordinates, Formulation, native_model
 
@@ -46,7 +46,7 @@ class BoxSearch:
         self._model = self._coordinates.model()
         self._native: _native.PriceSearch | None = None
         # The score that a total profit of 1 in the native search stands for.
-        self.score_unit = self._coordinates.unit / formulation.total_weight
+        self.score_unit = formulation.score_of(self._coordinates.unit)
 
     def run(self) -> None:
         """Search to the end, or raise `OutOfReachError`."""
@@ -145,7 +145,7 @@ def best_on_segment(
     # The best prices lie place / scale steps from the start.
     scale, place = search.point
     prices = (first + stride * Fraction(place, scale) for first, stride in forms)
-    loss = -float(profit * unit / formulation.total_weight)
+    loss = -float(profit * formulation.score_of(unit))
     return Found(loss, dict(zip(catalogue.names, prices, strict=True)))
 
 
@@ -158,7 +158,7 @@ def _native_search(
         stock = [min(count, buyers.largest_example) for count in catalogue.supply]
         # Each market's first row, each item's stock, and the limit on sequences of tied choices.
         supply = (buyers.starts.tolist(), stock, MAX_TIED_PATHS)
-    values = buyers.values_in(unit)
+    values = buyers.values_in(unit / catalogue.denominator)
     if catalogue.min_share and catalogue.ties_help:
         # Nobody takes what is worth nothing. On the edge of a real region it might seem so.
         values = np.where(values > 0, values, -1)

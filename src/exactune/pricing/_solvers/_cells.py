@@ -51,6 +51,7 @@ from exactune.geometry.internal import (
 from exactune.pricing._catalogue import Catalogue
 from exactune.pricing._examples import Buyers
 from exactune.pricing._plain_run import PlainRun
+from exactune.pricing._quantities import Quantity
 from exactune.pricing._solvers._branch_and_bound import best_of, progress_of
 
 # The most different examples whose cells are listed.
@@ -124,7 +125,8 @@ class PriceCells:
                 "method='sweep' needs a range of fees and one of unit prices; use 'auto' or 'walk'"
             )
         rows = self._buyers.values[self._examples].tolist()
-        buyers = ([value * self._buyers.unit for value in row] for row in rows)
+        unit, quantities = self._buyers.unit, self._buyers.quantities
+        buyers = (map(_Line, quantities, (value * unit for value in row)) for row in rows)
         cells = empty_list(reduced)
         for forms in sweep_cells(buyers, self._runner.check):
             # The 0 is the cell's cost, which is not used: the profit is computed afterwards.
@@ -184,7 +186,7 @@ def _distinct_examples(buyers: Buyers) -> list[int]:
 class _Line(NamedTuple):
     """The fee at which a quantity is just worth buying: fee = value - quantity * unit price."""
 
-    quantity: int
+    quantity: Quantity
     value: Fraction
 
     def height(self, unit: Fraction) -> Fraction:
@@ -204,7 +206,7 @@ class _Line(NamedTuple):
 _NOTHING = _Line(0, Fraction(0))
 
 
-def sweep_cells(buyers: Iterable[list[Fraction]], check: Check) -> Iterator[list[Form]]:
+def sweep_cells(buyers: Iterable[Iterable[_Line]], check: Check) -> Iterator[list[Form]]:
     """Yield each cell, as forms in the fee and the unit price that are positive on it."""
     sweep = _Sweep(map(_curve, buyers))
     while sweep.events:
@@ -213,10 +215,10 @@ def sweep_cells(buyers: Iterable[list[Fraction]], check: Check) -> Iterator[list
     yield from sweep.cells
 
 
-def _curve(values: list[Fraction]) -> list[_Line]:
+def _curve(lines: Iterable[_Line]) -> list[_Line]:
     """Return the lines of the quantities that a buyer ever takes, the largest first (Lemma G.4)."""
     hull = [_NOTHING]
-    for line in map(_Line._make, enumerate(values, start=1)):
+    for line in lines:
         if line.value > hull[-1].value:
             while len(hull) > 1 and line.crossing(hull[-1]) >= hull[-1].crossing(hull[-2]):
                 hull.pop()

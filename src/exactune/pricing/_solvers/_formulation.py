@@ -34,8 +34,10 @@ from exactune.geometry.internal import (
     value_at,
     with_ranges,
 )
+from exactune.pricing._amounts import common_unit
 from exactune.pricing._catalogue import Catalogue
-from exactune.pricing._examples import Buyers, common_unit
+from exactune.pricing._examples import Buyers
+from exactune.pricing._quantities import Quantity
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +52,7 @@ class PriceDomain(Domain):
     cutting_planes: Sequence[Form] = ()
     # Prices that are searched as their sum with a multiple of another price, as fee + 3 * unit.
     # The buyers' choices change less along such an axis.
-    shears: Mapping[str, tuple[str, int]] = field(default_factory=dict)
+    shears: Mapping[str, tuple[str, Quantity]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, bounds: Space, request: Request) -> Self:
@@ -132,6 +134,10 @@ class Formulation:
     def total_weight(self) -> int:
         """What a total profit is divided by to give the score."""
         return int(self.problem.weights.sum())
+
+    def score_of(self, unit: Fraction) -> Fraction:
+        """Return the score for a native total profit of 1, where prices count in `unit`."""
+        return unit / self.catalogue.denominator / self.total_weight
 
     def on_its_own(self) -> "Formulation":
         """Return the formulation for a search that is no part of the main proof."""
@@ -319,27 +325,30 @@ def native_model(
     """Count the prices' forms in the unit, and make sure that no sum of the search overflows.
 
     `forms` has each price as a form in the coordinates, and `box` their lowest and highest corner.
+    The native options are whole, so they and all values are multiplied by their `denominator`.
     """
     catalogue, buyers = formulation.catalogue, formulation.buyers
     prices = [[entry // unit for entry in form] for form in forms]
     costs = [cost // unit for cost in catalogue.costs]
-    options = catalogue.options
+    options = [[int(n * catalogue.denominator) for n in units] for units in catalogue.options]
     if catalogue.min_share:
         # One more free good, which comes with every purchase, counts the buyers who are served.
-        options, costs = tuple((*units, int(any(units))) for units in options), [*costs, 0]
+        options, costs = [[*units, int(any(units))] for units in options], [*costs, 0]
     # A free good, which has a cost but no price, gets the form 0.
     prices += [[0] * len(prices[0])] * (len(costs) - len(prices))
     # Bound the absolute value of any payment with its costs, and of any buyer's value.
     # `corner` has each coordinate's largest size, after a 1 for a form's constant.
     corner = [1, *(max(-a, b, 1) for a, b in zip(*box, strict=True))]
-    most_units = map(max, zip(*options, strict=True))
+    most_units = list(map(max, zip(*options, strict=True)))
     amounts = [_reach(form, corner) + abs(cost) for form, cost in zip(prices, costs, strict=True)]
     payment = sum(n * amount for n, amount in zip(most_units, amounts, strict=True))
-    value = buyers.largest_size * buyers.unit / unit
-    if max((payment + value) * buyers.largest_example, *amounts, *chain(*ladders)) >= _LARGEST:
+    value = buyers.largest_size * buyers.unit / unit * catalogue.denominator
+    # The units that are sold add up in 128 bits.
+    counts = [*most_units, (max(most_units) * buyers.total_weight) >> 67, *chain(*ladders)]
+    if max((payment + value) * buyers.largest_example, *amounts, *counts) >= _LARGEST:
         raise LimitError(
-            f"counted in {as_text(unit)}, these values, costs and prices need more than "
-            "17 digits; round them, or take a larger step"
+            f"counted in {as_text(unit)}, these values, costs, prices and quantities need more "
+            "than 17 digits; round them, or take a larger step"
         )
     return _native.PriceModel(
         prices,
