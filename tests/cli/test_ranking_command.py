@@ -58,6 +58,14 @@ def test_nothing_is_compared_where_the_options_settle_it(json_of, told):
     assert (answer["normalize"], "comparison" in answer) == ("min-max", False)
 
 
+def test_runs_without_scores_are_fused_by_rank(json_of):
+    Path("a.tsv").write_text("q1\tx\t1\nq1\ty\t2\nq2\tx\t1\nq2\tz\t2\n")
+    Path("b.run").write_text("q1 Q0 y 1 2 b\nq2 Q0 z 1 2 b\n")
+    Path("qrels").write_text("q1 0 y 1\nq2 0 x 1\n")
+    answer = json_of("ranking a.tsv b.run --qrels qrels")
+    assert (answer["normalize"], answer["order_only"]) == ("rank", ["a"])
+
+
 def test_apply_reads_as_tuning_did_and_writes_a_table(command):
     Path("runs.csv").write_text("term;sku;a;b\nred shoes;x;1,500;1\nred shoes;y;1;2\n")
     Path("ratings.csv").write_text("term;sku;stars\nred shoes;x;0,5\n")

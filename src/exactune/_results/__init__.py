@@ -12,7 +12,6 @@ from exactune._results._comparison import (
     comparison_table,
     options_by_choice,
     reusable,
-    was_interrupted,
 )
 from exactune._results._definition import Definition, PageSettings, StepwiseDefinition
 from exactune._results._exports import PYTHON, Export, Exporter, InexpressibleError, require_tool

@@ -56,7 +56,6 @@ class Comparison:
     reason: str
     # Each name's held-out figures. There are none if nothing was held out.
     _standings: dict[str, Standing] = field(default_factory=dict)
-    _was_interrupted: bool = field(default=False, compare=False)
 
     def to_frame(self) -> pd.DataFrame:
         """Return a pandas frame with a row per name.
@@ -166,12 +165,7 @@ def _untested(results: Mapping[str, Result], why: str, *, interrupted: bool = Fa
         f"{best} does best on these examples, which favour the choice with the most parameters. "
         f"Nothing is known about new data: {why}."
     )
-    return Comparison(dict(results), best, reason, {}, interrupted)
-
-
-def was_interrupted(comparison: Comparison) -> bool:
-    """Tell whether Ctrl-C ended a search or the held-out scores."""
-    return comparison._was_interrupted
+    return Comparison(dict(results), best, reason)
 
 
 def comparison_rows(comparison: Comparison) -> list[dict[str, Any]]:
@@ -201,7 +195,7 @@ def comparison_table(comparison: Comparison) -> Section:
             row.append("chosen" if name == comparison.best else gain)
         rows.append([*row, setting_in_brief(record_of(result).setting_to_use(advise=False)[1])])
     held_out = ["held out", "gain over the chosen"] if comparison._standings else []
-    header = ["", f"best {style.overall_name}", *held_out, "advice" if held_out else "optimum"]
+    header = ["", f"best {style.overall_name}", *held_out, "setting to use"]
     return Section("The choices", comparison.reason, header, rows, ends_in_text=True)
 
 

@@ -143,9 +143,9 @@ def ranges_sentence(ranges: Mapping[str, Range], error: float | None, style: Sco
         f"{n} {rounded_text(low)} to {rounded_text(high)}" for n, (low, high) in ranges.items()
     ]
     if len(parts) > _SPOKEN_RANGES + 1:
-        parts[_SPOKEN_RANGES:] = [f"and {len(parts) - _SPOKEN_RANGES} more in --json"]
-    how = f"Within {style.show(error, 2)} of its score" if error else "No worse"
-    return f"{how}, moving one at a time: {', '.join(parts)}."
+        parts[_SPOKEN_RANGES:] = [f"and {len(parts) - _SPOKEN_RANGES} more"]
+    cost = f"at most {style.show(error, 2)}" if error else "nothing"
+    return f"Changing one costs {cost} within these ranges: {', '.join(parts)}."
 
 
 def ranges_table(

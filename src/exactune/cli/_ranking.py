@@ -83,7 +83,9 @@ def ranking(
     inputs = [{name: path} if name else path for name, path in map(named_file, runs)]
     queries = read_runs(inputs, qrels, **reading)
     names = queries.reading.facts["runs"]
-    if not any(normalize):
+    if not any(normalize) and queries.reading.facts["order_only"]:
+        normalize = ["rank"]
+    elif not any(normalize):
         # Only held-out scores can choose. Weights that the user gives are those of min-max.
         is_compared = tuner.validate and not tuner.at and len(names) > 1
         normalize = ["min-max", "rank"] if is_compared else ["min-max"]

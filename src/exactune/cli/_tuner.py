@@ -33,7 +33,6 @@ from exactune._results import (
     definition_of,
     record_of,
     require_tool,
-    was_interrupted,
     wrapped,
 )
 from exactune._runtime import Runner
@@ -170,15 +169,17 @@ class Tuner:
             (family,) = named.values()
             self.result = tune(family, examples, **options)
         record = record_of(self.result)
-        record.applies_optimum = not self.validate
+        # A comparison has needed the advice in any case.
+        record.applies_optimum = not (self.validate or self.comparison)
         # Save now, in case later work fails. `show` overwrites this with the fuller result, which
         # it could not do to a pipe.
         if self.save and not is_stream(self.save) and not is_standard_output(self.save):
             with suppress(InputError):
                 write_text(self.save, as_json(record))
-        record.skips_advice |= not self.validate
         summary = Summary.of(record)
-        summary.was_interrupted |= bool(self.comparison and was_interrupted(self.comparison))
+        # Ctrl-C may have ended a comparison's held-out scores.
+        summary.was_interrupted |= record.skips_advice
+        record.skips_advice |= record.applies_optimum
         announce = None if self.as_json or self.comparison else self._announce
         summary.complete(announce=announce, **context)
         # The files must not advise a setting where the printed answer does not.

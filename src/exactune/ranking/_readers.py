@@ -146,6 +146,7 @@ def read_runs(
     queries = reader.joined(judgments)
     notes = reader.notes + [f"{what}: {n:,}" for what, n in reader.counts.items() if n]
     facts = {"queries": len(queries), "runs": list(reader.runs)}
+    facts["order_only"] = [] if as_given else list(reader.ranked)
     options = {name: own for name, own in (given | {"decimal": decimal}).items() if own}
     return ReadList(queries, Reading(notes, facts=facts, options=options))
 
