@@ -16,7 +16,7 @@ from benchmarks import ensemble
 from benchmarks.measure import Table, median_seconds, peak_megabytes, verdict
 from exactune.custom import Traced
 
-MUST, AIM = 50, 15
+MUST, AIM = 50, 2
 SPLITS = 10
 
 
