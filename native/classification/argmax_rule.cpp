@@ -5,14 +5,13 @@
 #include <numeric>
 #include <span>
 
+#include "search/edge_votes.hpp"
+
 namespace exactune::classification {
 namespace {
 
-// About this many rows are sampled to choose how to split a region.
-constexpr std::size_t kRowsToChooseAnEdge = 32;
+// About this many rows are sampled to choose where to cut a region.
 constexpr std::size_t kRowsToChooseACut = 128;
-// An edge is split at most 2^kMostTilt times nearer one end than the other.
-constexpr int kMostTilt = 16;
 
 // Passes each undecided row and its classes to `take`.
 void each_row(const ArgmaxRule::State& state, auto take) {
@@ -260,48 +259,18 @@ Ratio ArgmaxRule::Narrower::best_ratio(const State& state, Ratio level) {
 }
 
 std::optional<Region::Edge> ArgmaxRule::Narrower::edge(const State& state, Signs& signs) {
-  const int corners = signs.corners();
-  // For each pair of corners: how many rows change between them, and the sum of those rows' tilts.
-  // A row's tilt t says that it changes about 2^t times nearer the first corner than the second.
-  std::array<std::array<int, kMaxDimension + 1>, kMaxDimension + 1> changes{}, tilts{};
-  const std::size_t stride = state.rows.size() / kRowsToChooseAnEdge + 1;
+  EdgeVotes votes;
+  const std::size_t stride = state.rows.size() / EdgeVotes::kSampleSize + 1;
   std::size_t until_next = 0;
   each_row(state, [&](std::uint32_t row, std::span<const std::uint8_t> options) {
     if (until_next-- > 0) return;
     until_next = stride - 1;
     signs.clear();
     for (const int option : options) signs.add(form_of(row, option));
-    // By corner, the winning option and its kind. Both are -1 at a tie, which counts as no change.
-    std::array<int, kMaxDimension + 1> winners, kinds;
-    for (int corner = 0; corner < corners; ++corner) {
-      double highest = signs.value(0, corner);
-      int winner = 0;
-      for (int option = 1; option < std::ssize(options); ++option) {
-        const double value = signs.value(option, corner);
-        if (value >= highest) winner = value > highest ? option : -1;
-        highest = std::max(highest, value);
-      }
-      winners[corner] = winner;
-      kinds[corner] = winner < 0 ? -1 : rule_.kind(rule_.rows_[row].label, options[winner]);
-      for (int other = 0; other < corner && winner >= 0; ++other) {
-        if (kinds[other] < 0 || kinds[other] == kinds[corner]) continue;
-        const double lead_here = highest - signs.value(winners[other], corner);
-        const double lead_there = signs.value(winners[other], other) - signs.value(winner, other);
-        ++changes[other][corner];
-        // The two winners' forms cross at distances from the corners in proportion to the leads.
-        tilts[other][corner] += std::ilogb(lead_here) - std::ilogb(lead_there);
-      }
-    }
+    const int label = rule_.rows_[row].label;
+    votes.add(signs, options.size(), [&](int form) { return rule_.kind(label, options[form]); });
   });
-  int from = 0, to = 1;
-  for (int a = 0; a < corners; ++a) {
-    for (int b = a + 1; b < corners; ++b) {
-      if (changes[a][b] > changes[from][to]) from = a, to = b;
-    }
-  }
-  if (changes[from][to] == 0) return std::nullopt;
-  const int tilt = std::clamp(tilts[from][to] / changes[from][to], -kMostTilt, kMostTilt);
-  return Region::Edge{from, to, tilt};
+  return votes.best();
 }
 
 // A boundary for class weights. It lies between the two classes that are options together in the

@@ -4,6 +4,8 @@
 #include <numeric>
 #include <stdexcept>
 
+#include "search/edge_votes.hpp"
+
 namespace exactune {
 namespace {
 
@@ -80,6 +82,7 @@ OpenLists::State OpenLists::Narrower::narrow(const State& state, Signs& signs, d
   open_ = 0;
   part_totals_.clear();
   for (const Quantity& each : family_.quantities_) part_totals_.emplace_back(each.factors.size());
+  signs.level_corners();
   relaxation_.clear(signs);
   double best = 0;
   // `with_count` makes the number of variables a compile-time constant, or 0 if it is large.
@@ -220,6 +223,24 @@ bool OpenLists::Narrower::can_reach_the_floors(const State& state) const {
     if (most < family_.quantities_[i].floor) return false;
   }
   return true;
+}
+
+std::optional<Region::Edge> OpenLists::Narrower::edge(const State& state, Signs& signs) {
+  EdgeVotes votes;
+  const std::size_t stride = state.boundaries / EdgeVotes::kSampleSize + 1;
+  std::size_t until_next = 0;
+  each_list(state.lists, [&](int, std::span<const int> candidates) {
+    if (until_next-- > 0) return;
+    until_next = stride - 1;
+    signs.clear();
+    for (const int candidate : candidates) signs.add(family_.collection_->scores_of(candidate));
+    // A contender's kind is the place of the first that is like it.
+    votes.add(signs, candidates.size(), [&](int form) {
+      const auto is_alike = [&](int other) { return are_alike(candidates[form], other); };
+      return std::ranges::find_if(candidates, is_alike) - candidates.begin();
+    });
+  });
+  return votes.best();
 }
 
 Row OpenLists::Narrower::boundary(const State& state, Signs& signs, std::size_t choice) {

@@ -56,6 +56,8 @@ class OpenLists {
     State narrow(const State& state, Signs& signs, double goal);
     // A plane on which two contenders of one list tie.
     Row boundary(const State& state, Signs& signs, std::size_t choice);
+    // The edge of a simplex along which most first candidates change, and where on it they do.
+    std::optional<Region::Edge> edge(const State& state, Signs& signs);
 
    private:
     // A contender, with the number of its form in `Signs`, and what it adds to the sum in question.

@@ -35,6 +35,7 @@ OpenRanks::State OpenRanks::Narrower::narrow(const State& state, Signs& signs, d
   next_.documents.clear();
   terms_.clear();
   best_of_open_ = 0;
+  signs.level_corners();
   relaxation_.clear(signs);
   const int* documents = state.documents.data();
   std::size_t fetched = 0;

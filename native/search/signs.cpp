@@ -1,5 +1,7 @@
 #include "search/signs.hpp"
 
+#include <span>
+
 namespace exactune {
 
 Signs::Signs(const Variables& variables)
@@ -35,6 +37,30 @@ void Signs::focus(const Region& region) {
   least_error_ = kUnderflow;
   doubts_rounding_ = false;
   clear();
+}
+
+void Signs::level_corners() {
+  // A corner at or near 0 is scaled by no more than the most, and a nearly level region not at all.
+  constexpr double kLeastScale = 1.01, kMostScale = 1e4;
+  std::vector<Pair>& sizes = lead_.values;
+  double least = INFINITY, greatest = 0;
+  for (int pair = 0; pair < pairs_; ++pair) {
+    sizes[pair] = Pair{};
+    for (const Pair values : std::span(&corners_[pair * variable_count_], variable_count_)) {
+      sizes[pair] += values < 0 ? -values : values;
+    }
+    least = std::min({least, sizes[pair][0], sizes[pair][1]});
+    greatest = std::max({greatest, sizes[pair][0], sizes[pair][1]});
+  }
+  least = std::max(least, greatest / kMostScale);
+  if (!std::isnormal(least) || greatest < kLeastScale * least) return;
+  for (int pair = 0; pair < pairs_; ++pair) {
+    const Pair scale = greatest / (sizes[pair] < least ? Pair{least, least} : sizes[pair]);
+    for (Pair& values : std::span(&corners_[pair * variable_count_], variable_count_))
+      values *= scale;
+  }
+  // The 2 covers the rounding of those products.
+  error_ *= 2 * greatest / least;
 }
 
 // Rounding moves each coefficient by less than 1, and so a form by less than the sum of the

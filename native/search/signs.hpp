@@ -48,6 +48,9 @@ class Signs {
 
   // Chooses the region that all answers refer to, which must outlive its use here.
   void focus(const Region& region);
+  // Scales the variables at each corner to one size, before any form is added. That changes no
+  // sign, but a relaxation no longer neglects the corners near 0. `range` then has no common scale.
+  void level_corners();
   // Makes a sign count as undecided if rounding the coefficients to whole numbers may have decided
   // it. The region in focus must be a point.
   void doubt_rounding();
