@@ -21,6 +21,7 @@ from benchmarks import (
     ranking,
     reading,
     reads,
+    requirements,
 )
 
 SECTIONS = {
@@ -44,6 +45,7 @@ SECTIONS = {
     "ranking-growth": ranking.growth,
     "classification-speed": classification.speed,
     "classification-growth": classification.growth,
+    "requirements": requirements.on_new_data,
     "advice": advice.on_new_data,
     "advice-maps": advice.from_maps,
     "advice-noise": advice.on_noise,

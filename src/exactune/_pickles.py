@@ -25,6 +25,8 @@ _HOMES = {
     "HeldOut": "_results._validation",
     "ReadList": "_io._reading",
     "Reading": "_io._reading",
+    "TradeOff": "_results._trade_off",
+    "TradeOffPoint": "_results._trade_off",
     "alignment.Export": "_results._exports",
     "alignment.Outcome": "alignment._objective",
     "alignment.Rows": "alignment._objective",

@@ -255,3 +255,26 @@ def test_the_estimator_takes_requirements():
     predicted = model.fit(X[:, :1], y).predict(X[:, :1])
     assert 0.85 < recall_score(y, predicted, pos_label="high") < 0.97
     assert (model.classes_[model.predict_proba(X[:, :1]).argmax(axis=1)] == predicted).all()
+
+
+def test_the_curve_has_the_best_score_under_each_limit(tmp_path):
+    rng = seeded(0)
+    labels = rng.integers(0, 2, 40).tolist()
+    values = (rng.integers(0, 30, 40) + 12 * np.array(labels)).tolist()
+    require = {"flagged": (None, Fraction(3, 4)), "precision": (Fraction(4, 5), None)}
+    result = et.tune(RECALL, Predictions(values, labels), require=require)
+    curve = result.trade_off("precision")
+    assert len(curve.points) > 3
+    assert (curve.points[-1].outcome, pickle.loads(pickle.dumps(curve))) == (1, curve)
+    for point in curve.points:
+        own = require | {"precision": (point.limit, None)}
+        allowed = slow.meeting(own, labels, slow.cut_predictions(values, 2), None)
+        assert point.score == slow.best("recall", labels, allowed, None, 2)
+    assert list(curve.plot().axes[0].lines[0].get_ydata()) == [float(x.score) for x in curve.points]
+    result.report(tmp_path / "page.html")
+    titles = re.findall(
+        r'alt="The best recall against (\w+)"', (tmp_path / "page.html").read_text()
+    )
+    assert titles == list(require)
+    with pytest.raises(et.InputError, match="'recall' is no required outcome"):
+        result.trade_off("recall")

@@ -19,6 +19,7 @@ from exactune._results._pictures import picture_of_result, picture_of_tiling
 from exactune._results._record import Record
 from exactune._results._resampler import Resampler
 from exactune._results._summary import Summary
+from exactune._results._trade_off import trade_off_sections
 from exactune._results._validation import OPTIMUM, YOURS, distinct
 from exactune._results._words import ranges_table, title
 from exactune._runtime import Runner
@@ -69,7 +70,8 @@ def _result_page(record: Record, resampler: Resampler, choices: Section | None) 
         own = picture_of_tiling(definition, tiling, through=answer.setting)
         picture.views, picture.regions = own.views, own.regions
     summary = Summary.of(record)
-    sections = [summary.score_table(), *definition.sections(resampler, _page_settings(record))]
+    sections = [summary.score_table(), *([] if record.skips_advice else trade_off_sections(record))]
+    sections += definition.sections(resampler, _page_settings(record))
     if advice and record.ranges:
         _, setting = summary.setting_to_use()
         style = definition.score_style

@@ -57,6 +57,8 @@ class Resampler:
         self._solves_folds = problem.objective.solves_folds(problem)
         # The examples that this resampler stands for, which are all or a fold's, and their answer.
         self._tuned = self.weights > 0, Tuned(problem, answer.setting, answer.baselines)
+        # The latest curve of the score against each outcome's limit, which a page then shows.
+        self.curves: dict[str, Any] = {}
         # The share of `time_budget` that one search gets.
         self._time_share = 1.0
         # The folds' copies of this resampler share the list, which holds at most one sample.

@@ -18,7 +18,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
-from exactune._numbers import Setting, rounded_text
+from exactune._numbers import Number, Setting, rounded_text
 from exactune._pickles import Pickled, pickled_as
 from exactune._report import figure_of
 from exactune._results._advice import Advice
@@ -31,6 +31,7 @@ from exactune._results._record import Record
 from exactune._results._saved import as_json, as_pickled, from_pickled
 from exactune._results._settings import Params, named_setting
 from exactune._results._summary import Summary
+from exactune._results._trade_off import TradeOff, trade_off
 from exactune._results._validation import FOLDS, OPTIMUM, STABLE, HeldOut
 from exactune._results._words import HeldOutScores, beside, data_frame
 from exactune._solve import Scored, in_words
@@ -251,6 +252,37 @@ class Result(Pickled):
                 facts |= {"held_out": held_out.score, "error": held_out.error}
             rows.append(beside(self._record.definition.as_params(setting), facts))
         return data_frame(rows, list(settings))
+
+    def trade_off(
+        self,
+        name: str | None = None,
+        *,
+        time_limit: Number | None = None,
+        examples: Iterable[Any] | None = None,
+    ) -> TradeOff:
+        """Find the best score under about a dozen other limits on an outcome, by tuning again.
+
+        Args:
+            name: One of the outcomes in `require`, by default the first. The rest are kept.
+            time_limit: The seconds for each of these searches; by default the result's own.
+            examples: Those that were tuned on, for a loaded result.
+
+        Returns:
+            The curve, which has `points` and `plot(ax=None)`, and prints as a table.
+
+        Raises:
+            InputError: If that outcome was not required, or the examples are missing.
+
+        Example:
+            >>> import exactune as et
+            >>> from exactune.classification import CutPoints, Predictions
+            >>> rows = Predictions([0.2, 0.4, 0.8], [1, 0, 1])
+            >>> result = et.tune(CutPoints(metric="recall"), rows, require={"precision": (1, None)})
+            >>> [(float(each.outcome), float(each.score)) for each in result.trade_off().points]
+            [(0.6666666666666666, 1.0), (1.0, 0.5)]
+        """
+        self._record.get_resampler(examples)
+        return trade_off(self._record, name, time_limit)
 
     def plot(self, ax: Axes | None = None, *, examples: Iterable[Any] | None = None) -> Figure:
         """Draw the score over the space or, beyond two free parameters, over slices of it.

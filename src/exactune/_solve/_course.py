@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from exactune import _native
 from exactune._errors import InputError
-from exactune._numbers import Setting, rounded_text
+from exactune._numbers import Number, Setting, rounded_text
 from exactune._solve._effort import Effort
 from exactune._solve._faces import FaceSolver
 from exactune._solve._problem import NUDGE, Algorithm, Problem
@@ -88,7 +88,7 @@ def run(algorithm: Algorithm, request: Request) -> Run:
         raise InputError("; ".join(filter(None, [str(error), *reaches]))) from None
 
 
-def extreme(problem: Problem, aim: Requirement, time_limit: float | None = None) -> Answer:
+def extreme(problem: Problem, aim: Requirement, time_limit: Number | None = None) -> Answer:
     """Find the setting that does best by one requirement, among those that meet the others.
 
     The answer's score is of no use, and its `outcomes` are all those of the problem.

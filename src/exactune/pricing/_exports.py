@@ -22,7 +22,7 @@ from exactune._results import OPTIMUM, YOURS, Params, Result, Summary, chosen_se
 from exactune._text import write_bytes
 from exactune.pricing._presentation import Present, before_and_after, sales_by_name
 from exactune.pricing._sales import Sales
-from exactune.pricing._shares import as_plot, profit_by_share, resampler_of
+from exactune.pricing._shares import profit_by_share, resampler_of
 
 
 def write_workbook(
@@ -106,7 +106,7 @@ def write_share_plot(summary: Summary, result: Result, path: Path) -> None:
         for point in curve.points
     ]
     kind = {".svg": "svg", ".pdf": "pdf"}.get(path.suffix.lower(), "png")
-    write_bytes(path, curve_image(as_plot(curve), kind))
+    write_bytes(path, curve_image(curve.chart(), kind))
 
 
 def _typable(sales: Sales) -> Setting:

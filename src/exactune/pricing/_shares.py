@@ -4,35 +4,26 @@ Each point of the curve comes from tuning again with another `min_share`, the le
 buyers who must buy something. `objective.serving(problem, share)` makes that problem.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, NamedTuple
-from weakref import WeakKeyDictionary
+from typing import Any, NamedTuple
 
 from exactune._errors import InputError
 from exactune._numbers import Number, setting_as_text
 from exactune._pickles import pickled_as
-from exactune._report import Curve, Section, curve_figure, notebook_html
-from exactune._results import Resampler, Result, record_of
-from exactune._solve import Problem, score_baselines, solve
+from exactune._report import Curve, Section
+from exactune._results import Resampler, Result, ShownAsCurve, best_by_limit, record_of
+from exactune._solve import Requirement
 from exactune.pricing._amounts import money, percentage
 from exactune.pricing._objective import objective_of
 from exactune.pricing._seller import Seller
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 # The shares that are tried are the multiples of 1 / _PARTS, which is 5%.
 _PARTS = 20
 # The time limit of each search, for a curve that a page shows without being asked.
 _SECONDS_PER_SHARE = 2
-# A result's page shows the curve that was last made for it.
-_latest_curves: WeakKeyDictionary[Resampler, ShareCurve] = WeakKeyDictionary()
+_SHARE = "share"
 
 
 class SharePoint(NamedTuple):
@@ -49,7 +40,7 @@ class SharePoint(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class ShareCurve:
+class ShareCurve(ShownAsCurve):
     """What it costs to serve more buyers. `profit_by_share` makes it.
 
     Attributes:
@@ -63,18 +54,34 @@ class ShareCurve:
     buyers: Fraction
     min_share: Fraction
 
-    def plot(self, ax: Axes | None = None) -> Figure:
-        """Draw the best total profit against the share served, into `ax` or a new figure."""
-        return curve_figure(as_plot(self), ax)
-
     def __reduce__(self) -> tuple[Any, ...]:
         return pickled_as("pricing.ShareCurve", vars(self))
 
-    def __repr__(self) -> str:
-        return share_section(self).as_text()
+    def chart(self) -> Curve:
+        shares = [float(100 * point.share) for point in self.points]
+        profits = [float(point.score * self.buyers) for point in self.points]
+        mark = f"at least {percentage(self.min_share)}", float(100 * self.min_share)
+        names = "share of the buyers served, %", "best total profit"
+        return Curve(*names, shares, profits, mark if self.min_share else None)
 
-    def _repr_html_(self) -> str:
-        return notebook_html([], share_section(self))
+    def section(self) -> Section:
+        rows = [
+            [
+                percentage(point.min_share),
+                percentage(point.share),
+                money(point.score * self.buyers) + " (not proved)" * (point.status != "optimal"),
+                setting_as_text({name: Fraction(str(x)) for name, x in point.params.items()}),
+            ]
+            for point in self.points
+        ]
+        return Section(
+            "Profit against the share served",
+            "Each row has the best prices among those at which at least that share buy from us.",
+            ["at least", "served", "total profit", "prices"],
+            rows,
+            ends_in_text=True,
+            curve=self.chart(),
+        )
 
 
 def profit_by_share(
@@ -125,62 +132,27 @@ def share_curve(
     shares = {least, most, *(Fraction(part, _PARTS) for part in range(_PARTS))}
     # A family that takes no min_share is refused here, before any search.
     objective.serving(problem, most)
-    points: list[SharePoint] = []
-    for share in sorted(each for each in shares if each <= most):
-        if points and points[-1].share >= share:
-            continue
-        runner = problem.runner.renewed(resampler.time_budget if time_limit is None else time_limit)
-        own = objective.serving(replace(problem, runner=runner), share)
-        # Constraints can put a share out of reach, and real prices may have no best for it.
-        with suppress(InputError):
-            points.append(_best_point(own))
+    found = best_by_limit(
+        resampler,
+        (Requirement(_SHARE, 1, share) for share in shares if share <= most),
+        lambda own, each: objective.serving(own, each.limit),
+        lambda own, prices: objective_of(own).share_served(own, prices),
+        time_limit,
+    )
+    points = [
+        SharePoint(
+            share, served, each.score, objective.algorithm.as_params(each.setting), each.status
+        )
+        for share, served, each in found
+    ]
     curve = ShareCurve(points, int(problem.weights.sum()) * weight_unit, least)
-    _latest_curves[resampler] = curve
+    resampler.curves[_SHARE] = curve
     return curve
 
 
 def share_sections(resampler: Resampler, weight_unit: Fraction) -> list[Section]:
     """Return the page's table of the latest curve. Under a `min_share`, one is always made."""
-    curve = _latest_curves.get(resampler)
+    curve = resampler.curves.get(_SHARE)
     if curve is None and objective_of(resampler.problem).algorithm.min_share:
         curve = share_curve(resampler, weight_unit, _SECONDS_PER_SHARE)
-    return [share_section(curve)] if curve and curve.points else []
-
-
-def _best_point(problem: Problem) -> SharePoint:
-    """Solve a problem with one `min_share`, and return its point of the curve."""
-    answer, objective = solve(problem, score_baselines(problem)[0]), objective_of(problem)
-    if answer.status == "interrupted":
-        raise KeyboardInterrupt
-    seller, served = objective.algorithm, objective.share_served(problem, answer.setting)
-    params = seller.as_params(answer.setting)
-    return SharePoint(seller.min_share, served, answer.score, params, answer.status)
-
-
-def as_plot(curve: ShareCurve) -> Curve:
-    shares = [float(100 * point.share) for point in curve.points]
-    profits = [float(point.score * curve.buyers) for point in curve.points]
-    mark = f"at least {percentage(curve.min_share)}", float(100 * curve.min_share)
-    names = "share of the buyers served, %", "best total profit"
-    return Curve(*names, shares, profits, mark if curve.min_share else None)
-
-
-def share_section(curve: ShareCurve) -> Section:
-    """Return the one table that the command, the page and a notebook show."""
-    rows = [
-        [
-            percentage(point.min_share),
-            percentage(point.share),
-            money(point.score * curve.buyers) + " (not proved)" * (point.status != "optimal"),
-            setting_as_text({name: Fraction(str(x)) for name, x in point.params.items()}),
-        ]
-        for point in curve.points
-    ]
-    return Section(
-        "Profit against the share served",
-        "Each row has the best prices among those at which at least that share buy from us.",
-        ["at least", "served", "total profit", "prices"],
-        rows,
-        ends_in_text=True,
-        curve=as_plot(curve),
-    )
+    return [curve.section()] if curve and curve.points else []
