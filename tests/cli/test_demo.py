@@ -10,4 +10,5 @@ def test_each_demo_proves_its_answer_and_gains_on_new_data(command, family):
     done = command("demo", family)
     assert (done.returncode, done.stderr) == (0, "")
     assert "Proved optimal" in done.stdout
-    assert max(map(float, re.findall(r"(\S+) \+/- ", done.stdout))) > 0
+    _, table = done.stdout.split("gain on new\nadvice: ")
+    assert max(map(float, re.findall(r"(\S+) \+/- ", table))) > 0

@@ -81,7 +81,7 @@ def _result_page(record: Record, resampler: Resampler, choices: Section | None) 
         repr(definition),
         summary.verdict(),
         advice=_advice(record),
-        warnings=advice.warnings if advice else record.cautions(),
+        warnings=advice.warnings if advice else record.cautions(on_ties=False),
         choices=choices,
         changes=_changes(record, resampler) if definition.names_examples else None,
         sections=sections,

@@ -190,7 +190,9 @@ class Record:
     def _found_advice(self, problem: Problem, seed: int) -> Advice:
         settings = advisable(problem, self._baseline_settings())
         settings[STABLE] = self.stable_setting(seed)
-        warned = [*margin_doubts(problem, settings[STABLE]), *self.cautions()]
+        # A tie at the optimum matters only if the stable setting lies there too.
+        on_ties = settings[STABLE] == self.answer.setting
+        warned = [*margin_doubts(problem, settings[STABLE]), *self.cautions(on_ties=on_ties)]
         try:
             self.cross_validate(FOLDS, seed)
             return advise(self.validation(FOLDS, seed), settings, warned)

@@ -262,7 +262,7 @@ class Summary:
             use, reason = advice_lines(
                 self.advice, self.definition.setting_in_words(self.setting_to_use()[1])
             )
-            closing = [reason, *closing, use]
+            closing = [" ".join([reason, *closing]), use]
             if self.record and (ranges := self.record.ranges):
                 style = self.definition.score_style
                 closing.append(ranges_sentence(ranges, self.advice.error, style))

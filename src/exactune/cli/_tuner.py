@@ -226,10 +226,13 @@ class Tuner:
     def _text(self, summary: Summary, exports: Mapping[str, Export]) -> str:
         parts = [summary.as_text()]
         if comparison := self.comparison:
-            choice = wrapped([f"{comparison.reason} The rest is about {comparison.best}."])
+            choice = wrapped([comparison.reason])
             parts.insert(0, f"{comparison_table(comparison).as_text()}\n{choice}")
         parts += [summary.export_as_text(tool, each) for tool, each in exports.items()]
-        return "\n\n".join(parts if exports else [*parts, self._next_steps(summary)])
+        if not exports:
+            # The next steps go on from the advice, if there is any.
+            parts[-1] += ("\n" if summary.advice else "\n\n") + self._next_steps(summary)
+        return "\n\n".join(parts)
 
     def _next_steps(self, summary: Summary) -> str:
         steps = []
