@@ -80,8 +80,8 @@ def test_no_package_uses_a_private_member_of_another(package):
                 own.add(name)
             case ast.Attribute(attr=name) if name.startswith("_") and not name.endswith("__"):
                 used.add(name)
-    # The native half of custom's numbers defines this one.
-    assert used - own <= {"_as_fraction"}
+    # The native half of custom's numbers defines these.
+    assert used - own <= {"_as_fraction", "_tracer"}
 
 
 def test_help_loads_no_numerical_library():
