@@ -102,9 +102,10 @@ void bind_family(nb::module_& module) {
 
   bind_undecided<OpenRanks>(module, "OpenRanks")
       .def("__init__", [](OpenRanks* self, std::shared_ptr<const Collection> collection,
-                          Row weights, Row divisors) {
+                          Row weights, Row divisors, bool is_a_box) {
         require(std::ssize(weights) == collection->queries() && weights.size() == divisors.size());
-        new (self) OpenRanks(std::move(collection), std::move(weights), std::move(divisors));
+        new (self)
+            OpenRanks(std::move(collection), std::move(weights), std::move(divisors), is_a_box);
       });
 }
 

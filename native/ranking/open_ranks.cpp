@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "search/edge_votes.hpp"
+
 namespace exactune {
 namespace {
 
@@ -10,8 +12,11 @@ constexpr std::size_t kFetchedAhead = 24;
 
 }  // namespace
 
-OpenRanks::OpenRanks(std::shared_ptr<const Collection> collection, Row weights, Row divisors)
-    : collection_(std::move(collection)), mean_(*collection_, weights, std::move(divisors)) {
+OpenRanks::OpenRanks(std::shared_ptr<const Collection> collection, Row weights, Row divisors,
+                     bool is_a_box)
+    : collection_(std::move(collection)),
+      mean_(*collection_, weights, std::move(divisors)),
+      is_a_box_(is_a_box) {
   for (int query = 0; query < collection_->queries(); ++query) {
     const int first = collection_->starts[query], end = collection_->starts[query + 1];
     if (weights[query].sign() == 0) continue;
@@ -35,7 +40,7 @@ OpenRanks::State OpenRanks::Narrower::narrow(const State& state, Signs& signs, d
   next_.documents.clear();
   terms_.clear();
   best_of_open_ = 0;
-  signs.level_corners();
+  if (is_a_box_) signs.level_corners();
   relaxation_.clear(signs);
   const int* documents = state.documents.data();
   std::size_t fetched = 0;
@@ -221,6 +226,26 @@ void OpenRanks::Narrower::add_penalties(std::size_t first_term, Signs& signs) {
         relaxation_.add(penalty, signs.lead(hits_[n].form, hits_[n].threat));
     }
   }
+}
+
+std::optional<Region::Edge> OpenRanks::Narrower::edge(const State& state, Signs& signs) {
+  // On a simplex of normalised scores, the longest edge does as well.
+  if (!is_a_box_) return std::nullopt;
+  EdgeVotes votes;
+  const std::size_t stride = state.documents.size() / (4 * EdgeVotes::kSampleSize) + 1;
+  std::size_t at = 0, end = 0;
+  for (const Block& block : state.blocks) {
+    for (end += block.size; at < end; at += stride) {
+      if (at + 1 == end) continue;
+      const int first = state.documents[at], second = state.documents[at + 1];
+      if (collection_.gains[first] == collection_.gains[second]) continue;
+      signs.clear();
+      signs.add(collection_.scores_of(first));
+      signs.add(collection_.scores_of(second));
+      votes.add(signs, 2, std::identity());
+    }
+  }
+  return votes.best();
 }
 
 Row OpenRanks::Narrower::boundary(const State& state, Signs& signs, std::size_t choice) {

@@ -45,12 +45,14 @@ class OpenRanks {
   class Narrower {
    public:
     explicit Narrower(const OpenRanks& family)
-        : collection_(*family.collection_), mean_(family.mean_) {}
+        : collection_(*family.collection_), mean_(family.mean_), is_a_box_(family.is_a_box_) {}
 
     // The state on the part of the region on which `signs` is focused.
     State narrow(const State& state, Signs& signs, double goal);
     // A plane on which two documents of one block, with different gains, change places.
     Row boundary(const State& state, Signs& signs, std::size_t choice);
+    // The edge of a simplex along which most neighbours change places, and where on it they do.
+    std::optional<Region::Edge> edge(const State& state, Signs& signs);
 
    private:
     // Whether a document ranks above or below one that comes earlier in `kept_`. The values equal
@@ -89,6 +91,7 @@ class OpenRanks {
 
     const Collection& collection_;
     const Mean& mean_;
+    bool is_a_box_;
 
     // Each document's negated score in the middle of the region, and its form.
     std::vector<std::pair<double, int>> order_;
@@ -109,7 +112,8 @@ class OpenRanks {
     LinearRelaxation relaxation_;
   };
 
-  OpenRanks(std::shared_ptr<const Collection> collection, Row weights, Row divisors);
+  // `is_a_box` says that the runs' weights need not add up to 1.
+  OpenRanks(std::shared_ptr<const Collection> collection, Row weights, Row divisors, bool is_a_box);
 
   int variables() const { return collection_->runs; }
   const State& everything() const { return everything_; }
@@ -122,6 +126,7 @@ class OpenRanks {
  private:
   std::shared_ptr<const Collection> collection_;
   Mean mean_;
+  bool is_a_box_;
   State everything_;
 };
 

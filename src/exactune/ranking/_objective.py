@@ -200,7 +200,7 @@ class FusionObjective(RankingObjective):
     def undecided(self, problem: Problem) -> _native.OpenRanks:
         """Return the native bound, on the documents of the runs that the problem can weight."""
         collection = self._collection_of(_used_runs(problem))
-        return _native.OpenRanks(collection, problem.weights.tolist(), self._divisors)
+        return _native.OpenRanks(collection, problem.weights.tolist(), self._divisors, False)
 
     def variables(self, problem: Problem) -> list[list[int]]:
         """Return the weights of the runs in use, as affine forms in the search's coordinates."""

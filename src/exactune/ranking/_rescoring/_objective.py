@@ -225,7 +225,7 @@ class RankedCandidates(RankingObjective):
 
     @cached_by_weights
     def undecided(self, problem: Problem) -> _native.OpenRanks:
-        return _native.OpenRanks(self._collection, problem.weights.tolist(), self._divisors)
+        return _native.OpenRanks(self._collection, problem.weights.tolist(), self._divisors, True)
 
     @cached_by_weights
     def smooth_fit(self, problem: Problem) -> Floats:
