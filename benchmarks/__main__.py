@@ -22,6 +22,7 @@ from benchmarks import (
     reading,
     reads,
     requirements,
+    rescoring,
 )
 
 SECTIONS = {
@@ -43,6 +44,8 @@ SECTIONS = {
     "reading": reading.speed,
     "ranking-speed": ranking.speed,
     "ranking-growth": ranking.growth,
+    "rescoring-speed": rescoring.speed,
+    "rescoring-growth": rescoring.growth,
     "classification-speed": classification.speed,
     "classification-growth": classification.growth,
     "requirements": requirements.on_new_data,
@@ -56,6 +59,7 @@ SECTIONS = {
     "any-time": any_time.against_rivals,
     "it-ends": it_ends.by_default,
     "annealing": annealing.against_peers,
+    "annealing-folds": annealing.on_training_folds,
     "annealing-growth": annealing.growth,
     "stopping": long_runs.stopping,
     "growth-examples": long_runs.examples_growth,

@@ -18,7 +18,7 @@ from sklearn.datasets import load_wine
 from threadpoolctl import threadpool_limits
 
 import exactune as et
-from benchmarks import alignment, annealing, classification, clustering, ranking
+from benchmarks import alignment, annealing, classification, clustering, ranking, rescoring
 from benchmarks.annealing import Work
 from benchmarks.clustering_new_data import NEW_EXAMPLES, TRAINING_EXAMPLES, subsamples
 from benchmarks.measure import Table, verdict
@@ -30,7 +30,7 @@ from exactune.alignment import Aligner
 from exactune.classification import Blend, CutPoints, Predictions
 from exactune.cli._demo_tasks import digit_examples
 from exactune.clustering import Linkage
-from exactune.ranking import Candidates, Fusion, Rescoring, read_runs
+from exactune.ranking import Fusion, read_runs
 
 # The advice's rule was chosen on the seeds from 100 up.
 SEEDS = range(12)
@@ -70,51 +70,16 @@ def _classifier(name: str, work: classification.Work, *options: Any) -> Task:
 
 
 def _rescoring(name: str, frame: pd.DataFrame, features: list[str], *options: Any) -> Task:
-    """The frame's first column names the lists, and its last has errors, gains or grades."""
-    lists, outcome = pd.factorize(frame.iloc[:, 0])[0], frame.columns[-1]
-    places = frame.groupby(lists).cumcount().to_numpy()
-    scales = (frame[features] - frame[features].groupby(lists).transform("mean")).std().to_numpy()
-    scales = np.where(scales > 1e-9, scales, 1)
-    table = np.zeros((lists.max() + 1, places.max() + 1, len(features)))
-    merits, padding = np.zeros(table.shape[:2]), np.full(table.shape[:2], -np.inf)
-    table[lists, places], padding[lists, places] = frame[features] / scales, 0
-    merits[lists, places] = frame[outcome] * (-1 if outcome == "errors" else 1)
-    discounts = 1 / np.log2(np.arange(2, 12)) if outcome == "grade" else np.ones(1)
-    if outcome == "grade":
-        merits /= (-np.sort(-merits)[:, :10] @ discounts)[:, None]
-    family = Rescoring(features, metric="ndcg@10" if outcome == "grade" else None)
-
-    def on(rows: np.ndarray) -> Work:
-        own, sums_of = frame[np.isin(lists, rows)], table[rows].reshape(-1, len(features))
-        given = {"errors" if outcome == "errors" else "gains": own[outcome]}
-        examples = Candidates(own[features], own.iloc[:, 0], as_given=True, **given)
-        own_merits, own_padding = merits[rows], padding[rows]
-
-        def score(point: np.ndarray) -> float:
-            sums = (sums_of @ point).reshape(own_padding.shape) + own_padding
-            top = np.argsort(-sums)[:, :10] if len(discounts) > 1 else sums.argmax(1, keepdims=True)
-            return float((np.take_along_axis(own_merits, top, 1) @ discounts).mean())
-
-        return Work(family, examples, score, [1] + [0] * (len(features) - 1), scales=scales)
-
-    return Task(name, on, len(table), *options)
+    return Task(name, annealing.candidates(frame, features), frame.iloc[:, 0].nunique(), *options)
 
 
 def tasks() -> Iterator[Task]:
-    def lists(name: str) -> pd.DataFrame:
-        return pd.read_csv(alignment.DATA / "candidates" / f"{name}.csv.gz")
-
-    speech = lists("speech").query("rank <= 10").drop(columns="ref_words")
-    features = ["attention", "ctc", "lm", "tokens", "words"]
     for count in (2000, 300):
-        yield _rescoring("Speech, errors per 100 lists", speech, features, count, 0.5)
-    translation = lists("translation")
-    features = ["lm", *translation.columns[2:-1].drop("lm")]
-    yield _rescoring("Translation, BLEU", translation, features, 500, 0.5)
-    judged = lists("mq2008").groupby("query").filter(lambda query: query["grade"].any())
-    features = [f"f{number}" for number in range(1, 47)]
-    yield _rescoring("MQ2008, nDCG@10", judged[["query", *features, "grade"]], features, 340, 0.5)
-
+        yield _rescoring(
+            "Speech, errors per 100 lists", *rescoring.speech("rank <= 10"), count, 0.5
+        )
+    yield _rescoring("Translation, BLEU", *rescoring.translation(), 500, 0.5)
+    yield _rescoring("MQ2008, nDCG@10", *rescoring.mq2008(), 340, 0.5)
     yield _fusion("bm25, splade, repllama", 3)
     yield _fusion("Six runs", 6, 0.5)
     yield _classifier("Diamonds, five models", classification.diamonds("accuracy", 5), 3000)

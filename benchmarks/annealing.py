@@ -1,4 +1,4 @@
-"""Fusions, blends, class weights and cuts under a short time limit, beside CMA-ES and others."""
+"""Weights and cuts under a short time limit, beside CMA-ES and others."""
 
 import gc
 import statistics
@@ -10,17 +10,18 @@ from typing import Any, NamedTuple
 import cma
 import numpy as np
 import optuna
+import pandas as pd
 from threadpoolctl import threadpool_limits
 
 import exactune as et
-from benchmarks import classification, ranking
+from benchmarks import classification, ranking, rescoring
 from benchmarks.measure import Table, verdict
 from exactune import _native
 from exactune._results import Family, definition_of
 from exactune._runtime import Runner
 from exactune._solve import Goal, Request
 from exactune.classification import Blend, ClassWeights, CutPoints, Predictions
-from exactune.ranking import Fusion, Query
+from exactune.ranking import Candidates, Fusion, Query, Rescoring
 
 SEEDS = range(5)
 EVALUATIONS, GREEDY_ROUNDS, TRIALS = 1000, 40, 100
@@ -78,6 +79,41 @@ def fusion(names: list[str], queries: list[Query]) -> Work:
     return _of_sums(Fusion(names), queries, parts, ndcg)
 
 
+def candidates(frame: pd.DataFrame, features: list[str]) -> Callable[[np.ndarray], Work]:
+    """Return the work on the lists of some numbers, from a frame as `rescoring` gives them."""
+    lists, outcome = pd.factorize(frame.iloc[:, 0])[0], frame.columns[-1]
+    places = frame.groupby(lists).cumcount().to_numpy()
+    scales = (frame[features] - frame[features].groupby(lists).transform("mean")).std().to_numpy()
+    scales = np.where(scales > 1e-9, scales, 1)
+    table = np.zeros((lists.max() + 1, places.max() + 1, len(features)))
+    merits, padding = np.zeros(table.shape[:2]), np.full(table.shape[:2], -np.inf)
+    table[lists, places], padding[lists, places] = frame[features] / scales, 0
+    merits[lists, places] = frame[outcome] * (-1 if outcome == "errors" else 1)
+    discounts = 1 / np.log2(np.arange(2, 12)) if outcome == "grade" else np.ones(1)
+    if outcome == "grade":
+        merits /= (-np.sort(-merits)[:, :10] @ discounts)[:, None]
+    family = Rescoring(features, metric="ndcg@10" if outcome == "grade" else None)
+
+    def on(rows: np.ndarray) -> Work:
+        own, sums_of = frame[np.isin(lists, rows)], table[rows].reshape(-1, len(features))
+        given = {"errors" if outcome == "errors" else "gains": own[outcome]}
+        examples = Candidates(own[features], own.iloc[:, 0], as_given=True, **given)
+        own_merits, own_padding = merits[rows], padding[rows]
+
+        def score(point: np.ndarray) -> float:
+            sums = (sums_of @ point).reshape(own_padding.shape) + own_padding
+            top = np.argsort(-sums)[:, :10] if len(discounts) > 1 else sums.argmax(1, keepdims=True)
+            return float((np.take_along_axis(own_merits, top, 1) @ discounts).mean())
+
+        return Work(family, examples, score, [1] + [0] * (len(features) - 1), scales=scales)
+
+    return on
+
+
+def _all_candidates(frame: pd.DataFrame, features: list[str]) -> Work:
+    return candidates(frame, features)(np.arange(frame.iloc[:, 0].nunique()))
+
+
 def classifier(work: classification.Work) -> Work:
     if work.has_cuts or len(work.models) == 1:
         return Work(work.family, work.predictions, work.score, work.untuned)
@@ -113,9 +149,9 @@ def by_cma(work: Work, seed: int) -> Tuned:
 def _by_optuna(work: Work, seed: int) -> Tuned:
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=seed))
-    names = list(map(str, range(len(work.untuned))))
+    names, low = list(map(str, range(len(work.untuned)))), 0 if work.scales is None else -1
     study.optimize(
-        lambda t: work.score(np.array([t.suggest_float(n, 0, 1) for n in names])), TRIALS
+        lambda t: work.score(np.array([t.suggest_float(n, low, 1) for n in names])), TRIALS
     )
     return Tuned(study.best_value, np.array(list(study.best_params.values())))
 
@@ -151,6 +187,15 @@ def against_peers() -> Table:
         ("Six runs, nDCG@10", six_runs, 0.8, 0.0005, True),
         ("Diamonds, five models, accuracy", partial(_diamonds, "accuracy", 5), 0.5, 0.0002, True),
         ("QNLI, 90 models' votes", votes, 0.5, 0.0002, False),
+        (
+            "Speech, minus errors per list",
+            lambda: _all_candidates(*rescoring.speech()),
+            0.5,
+            0.0002,
+            True,
+        ),
+        ("Translation, BLEU", lambda: _all_candidates(*rescoring.translation()), 0.5, 0.0002, True),
+        ("MQ2008, nDCG@10", lambda: _all_candidates(*rescoring.mq2008()), 0.5, 0.0002, False),
         ("Seven essay models with cuts, kappa", seven_essay_models, 0.8, 0, False),
         ("Diamonds, five models, `f1_macro`", partial(_diamonds, "f1_macro", 5), 0.8, 0, False),
         ("Their classes' weights, `f1_macro`", partial(_diamonds, "f1_macro", 1), 0.8, 0, False),
@@ -166,11 +211,23 @@ def against_peers() -> Table:
             gc.collect()
             limit, began = share * peers[0][0], time.perf_counter()
             result = et.tune(work.family, work.examples, time_limit=limit, n_jobs=1, progress=False)
-        ours = time.perf_counter() - began, float(result.score)
+        ours = time.perf_counter() - began, -definition_of(result.family).sign * float(result.score)
         shown = [f"{each[0]:.2f} s, {each[1]:.4f}" if each else "" for each in (ours, *peers)]
         to_reach = max(each[1] for each in peers if each) - slack
         is_met = ours[1] >= to_reach and ours[0] <= peers[0][0]
         yield [name, f"{limit:.2f} s", *shown, str(slack), "Must" if is_met else "missed"]
+
+
+def on_training_folds() -> Table:
+    """Each of MQ2008's folds trains on three of its five parts, with half of CMA-ES's time."""
+    yield ["Parts", "Limit", "exactune", "CMA-ES"]
+    for fold in range(5) if rescoring.DATA.is_dir() else ():
+        parts = [f"S{(fold + offset) % 5 + 1}" for offset in range(3)]
+        work = _all_candidates(*rescoring.mq2008(f"part in {parts}"))
+        with threadpool_limits(1):
+            seconds, theirs = _mean_of(by_cma, work, range(1))
+            ours = et.tune(work.family, work.examples, time_limit=seconds / 2, n_jobs=1).score
+        yield [", ".join(parts), f"{seconds / 2:.2f} s", f"{float(ours):.4f}", f"{theirs:.4f}"]
 
 
 def _random_work(kind: type[Family], size: int, weights: int) -> tuple[Family, Any]:

@@ -8,12 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import exactune as et
+from benchmarks import rescoring
 from benchmarks.classification import FIRST_THREE, MODELS, has_data, read
 from benchmarks.measure import Table
 from exactune._results import Family, definition_of
 from exactune._runtime import Runner
 from exactune._solve import Goal, Problem, Request, Require, in_words
 from exactune.classification import CutPoints, Predictions
+from exactune.ranking import Candidates, Rescoring
 
 SPLITS, LEAST_MET = 50, 45
 
@@ -54,6 +56,20 @@ def works() -> Iterator[Work]:
     yield essay("Essays, 3 models", "recall", precise, essays[FIRST_THREE], sizes=[1000])
     thirty = votes[[f"m{number}" for number in range(1, 31)]]
     yield _threshold("QNLI, 30 models", "recall", precise, thirty, votes["label"] == 1, [500])
+    yield from _routing()
+
+
+def _routing() -> Iterator[Work]:
+    frame = rescoring.read("routing")
+
+    def examples(prompts: np.ndarray) -> Candidates:
+        own = frame[frame["prompt"].isin(frame["prompt"].unique()[prompts])]
+        return Candidates(own, own["prompt"], gains=own["correct"], amounts=own[["cost"]])
+
+    size, features = frame["prompt"].nunique(), ["pred_ridge", "cost", "pred_knn", "pred_task_mean"]
+    for count, budget, sizes in [(2, 0.002, [300, 1500]), (4, 0.0005, [1000])]:
+        family, require = Rescoring(features[:count]), {"cost": (None, budget)}
+        yield Work(f"Routing, {count} features", family, require, size, examples, sizes)
 
 
 def _on_a_split(work: Work, size: int, seed: int) -> list[float] | None:
