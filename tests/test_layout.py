@@ -16,7 +16,7 @@ PUBLIC = {
     "": "Cell InputError LimitError Partition Result Space compare evaluate load partition tune",
     ".alignment": "Aligner Pair export read_pairs read_sequences",
     ".classification": (
-        "Blend ClassWeights CutPoints Predictions TunedClassifier read_costs "
+        "Blend ClassWeights CutPoints Predictions TunedClassifier family_for read_costs "
         "read_new_predictions read_predictions"
     ),
     ".clustering": (

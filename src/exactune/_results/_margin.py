@@ -93,10 +93,11 @@ class Margins:
             # Each example is a success or a failure, and a share near 0 or 1 shows too little
             # spread. So as in Wilson's interval, the variance is at least that at the limit.
             # `size` is the number of independent trials that the examples amount to.
-            counted = np.bincount(self._units, self._shares * bottoms)
-            size = counted.sum() ** 2 / (counted @ counted) if counted.any() else 1
             if 0 < exact < 1 and variance:
                 size = value * (1 - value) / variance
+            else:
+                counted = np.bincount(self._units, self._shares * bottoms)
+                size = counted.sum() ** 2 / np.square(counted).sum() if counted.any() else 1
             # No sample shows that a share never fails, so a limit of 0 or 1 counts as just inside.
             limit, edge = float(requirement.limit), 1 / (size + 2)
             limit = min(limit, 1 - edge) if requirement.direction > 0 else max(limit, edge)
@@ -106,8 +107,9 @@ class Margins:
 
 def ratio_and_influences(tops: Floats, bottoms: Floats, shares: Floats) -> tuple[float, Floats]:
     """Return an outcome, and each example's influence on it, whose spread gives its error."""
-    size = float(shares @ bottoms) or np.inf
-    value = float(shares @ tops) / size
+    # Unlike `@`, einsum starts no threads, which would take longer than such a sum.
+    size = float(np.einsum("i,i", shares, bottoms)) or np.inf
+    value = float(np.einsum("i,i", shares, tops)) / size
     return value, (tops - value * bottoms) / size
 
 

@@ -67,6 +67,7 @@ class _Surface:
         if not scores:
             return np.full(len(settings), np.nan)
         self.caveat = f"Drawn from about {len(scores):,} sampled settings per view, not from a map."
+        self.caveat += " " + problem.objective.surface_caveat(problem)
         _, nearest = KDTree(places[list(scores)]).query(places)
         return np.asarray(np.array(list(scores.values()))[nearest])
 

@@ -48,10 +48,9 @@ def usual_stable_setting(resampler: Resampler, chosen: Mask, seed: int) -> Setti
     def smoothed(problem: Problem, best: Setting) -> Setting:
         return stable_setting(objective, problem, best, seed, work) or best
 
-    has_requirements = resampler.problem.requirements
-    return (
-        _with_margins(resampler, chosen, smoothed) if has_requirements else smoothed(problem, best)
-    )
+    if resampler.problem.requirements:
+        return _with_margins(resampler, chosen, smoothed)
+    return smoothed(problem, best)
 
 
 def _with_margins(
@@ -66,7 +65,9 @@ def _with_margins(
     margins = Margins(replace(problem, requirements=resampler.problem.requirements))
     if (profile := problem.objective.profile(problem)) is not problem:
         # The parameters that follow from the others, such as a threshold, can keep the margins.
-        stable = smoothed(problem, best)
+        # With nothing else to tune, smoothing what the margins will move would be wasted.
+        is_moved = not profile.reduced.free and margins.safety(best) < 1
+        stable = best if is_moved else smoothed(problem, best)
         others = {name: stable[name] for name in profile.space.names}
 
         def completed(tight: Problem) -> Setting | None:
@@ -78,18 +79,15 @@ def _with_margins(
 
         def searched(tight: Problem) -> Setting | None:
             with suppress(UnmetError):
-                return resampler.retune(
-                    tight.weights, _SHARE_PER_MARGIN, tight.requirements
-                ).setting
+                tuned = resampler.retune(tight.weights, _SHARE_PER_MARGIN, tight.requirements)
+                return tuned.setting
             return None
 
         tight, best = margins.pursue(best, searched)
         found = [smoothed(tight, best), best]
+    found += [each.setting for each in baselines.values() if each.setting in problem.domain]
     safeties = []
-    for setting in (
-        *found,
-        *(each.setting for each in baselines.values() if each.setting in problem.domain),
-    ):
+    for setting in found:
         if (safety := margins.safety(setting)) >= 1:
             return setting
         safeties.append((safety, setting))

@@ -212,7 +212,7 @@ class Summary:
             return {}
         columns: dict[str, dict[str, str]] = defaultdict(dict)
         for name, (setting, _) in scored.items():
-            is_tested = self.advice and name in self.record.held_out
+            is_tested = self.record.advised and name in self.record.held_out
             held_out = self.record.validation().outcomes(name) if is_tested else {}
             for outcome, value in self.record.resampler.problem.outcomes(setting).items():
                 style = ScoreStyle(outcome)

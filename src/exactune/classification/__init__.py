@@ -4,8 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from exactune.classification._examples import Predictions
-from exactune.classification._family import Blend, ClassWeights, CutPoints
-from exactune.classification._readers import read_costs, read_new_predictions, read_predictions
+from exactune.classification._family import Blend, ClassWeights, CutPoints, family_for
+from exactune.classification._readers._costs import read_costs
+from exactune.classification._readers._predictions import read_new_predictions, read_predictions
 
 if TYPE_CHECKING:
     from exactune.classification._estimator import TunedClassifier
@@ -16,6 +17,7 @@ __all__ = [
     "CutPoints",
     "Predictions",
     "TunedClassifier",
+    "family_for",
     "read_costs",
     "read_new_predictions",
     "read_predictions",

@@ -33,10 +33,10 @@ from exactune._numbers import Floats, Number
 from exactune._pickles import Pickled
 from exactune._results import Params, chosen_setting, definition_of
 from exactune._solve import Goal, Require, group_numbers, require_few_parameters
-from exactune.classification._classes import natural_order
-from exactune.classification._examples import Predictions, refuse_odd_labels
+from exactune.classification._classes import Indices, natural_order, refuse_odd_labels
+from exactune.classification._examples import Predictions
 from exactune.classification._family import ClassifierDefinition, CutPointsDefinition, family_for
-from exactune.classification._metrics import Indices, Metric, MetricLike
+from exactune.classification._metrics import Metric, MetricLike
 from exactune.geometry.internal import distinct_names
 
 # The name of an estimator that was given without one.
@@ -165,10 +165,7 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
         predictions._is_out_of_fold = True
         self.result_ = tune(
             family_for(
-                predictions,
-                self.metric,
-                are_cut=are_regressors,
-                has_requirements=bool(self.require),
+                predictions, metric=self.metric, on_a_scale=are_regressors, require=self.require
             ),
             predictions,
             weights=None if weights is None else weights[rows],

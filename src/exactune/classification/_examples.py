@@ -1,48 +1,40 @@
 """The examples of a classifier: models' scores for some rows, and the rows' true classes.
 
-`Predictions` checks and holds them as the user gave them. `ColumnClasses` remembers which class
-each column was for in tuning, so that new scores are read alike, and `AlignedScores` is the outcome
-of that reading. A title is a column's name. A lone score is one number per row for two classes,
-such as the probability of either. Input that only looks wrong is refused by `refuse_doubt`, unless
-the user passes `as_given`.
+`Predictions` checks and holds them as the user gave them. A title is a column's name. Input that
+only looks wrong is refused by `refuse_doubt`, unless the user passes `as_given`.
 """
 
-import re
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from exactune._errors import InputError, LimitError, listing, located, refuse_doubt
+from exactune._errors import InputError, listing, located
 from exactune._io import (
     Reading,
     frame_table,
     in_row_order,
     is_frame,
     ordered_categories,
-    refuse_twins,
     row_index,
 )
 from exactune._numbers import Floats
 from exactune._pickles import Pickled
 from exactune.classification._classes import (
+    Indices,
     Label,
-    class_in,
-    class_of_untitled,
-    naming_of,
+    checked_classes,
     natural_order,
-    trend,
+    numbered,
+    refuse_odd_labels,
 )
-from exactune.classification._metrics import Indices
+from exactune.classification._titles import class_in, naming_of
 
 Scores: TypeAlias = ArrayLike | Mapping[str, ArrayLike]
 
-MAX_CLASSES = 200
 # The name of the model whose scores came as a bare array.
 UNNAMED = ""
-# What a missing value turns into when a column is converted to text.
-_GAP_AS_TEXT = re.compile(r"|nan|NaN|NA|<NA>|N/A|null|NULL")
 
 
 class Output(NamedTuple):
@@ -121,7 +113,7 @@ class Predictions(Pickled):
             self._classes = checked_classes([] if classes is None else classes)
             self._labels: Indices = np.empty(0, np.intp)
         else:
-            self._classes, self._labels = _numbered(labels, classes)
+            self._classes, self._labels = numbered(labels, classes)
         self._outputs = _outputs_of(scores, self._classes, as_given=as_given)
         if labels is not None and len(self) != len(self._labels):
             raise InputError(
@@ -133,7 +125,7 @@ class Predictions(Pickled):
         if classes is None and (order := ordered_categories(labels)):
             # Columns stay in sorted order, because that is how predict_proba gives them.
             if all(each.values.ndim == 1 for each in self._outputs.values()):
-                self._classes, self._labels = _numbered(labels, order)
+                self._classes, self._labels = numbered(labels, order)
             self._order = sorted(self._classes, key=order.index)
         elif classes is None:
             refuse_odd_labels(self._classes, as_given=as_given)
@@ -208,32 +200,6 @@ def _outputs_of(
     return outputs
 
 
-def checked_classes(classes: Iterable[Hashable]) -> list[Label]:
-    """Return the classes as a list of at least two distinct labels, all text or all numbers."""
-    if isinstance(classes, str | set | frozenset) or not isinstance(classes, Iterable):
-        raise InputError(f"classes must be a list of labels in their order, not {classes!r}")
-    listed: list[Any] = [each.item() if isinstance(each, np.generic) else each for each in classes]
-    for each in listed:
-        if not isinstance(each, str | int | float) or each != each or each in (np.inf, -np.inf):
-            raise InputError(f"a class must be text or a finite number, not {each!r}")
-    if len(listed) > MAX_CLASSES:
-        raise LimitError(
-            f"there are {len(listed):,} classes, and the limit is {MAX_CLASSES}; check that the "
-            "labels are classes and not scores, or merge rare classes"
-        )
-    if len(listed) < 2:
-        raise InputError(
-            f"there is only one class, {listing(listed)}; name all of them with classes="
-            if listed
-            else "there are no classes"
-        )
-    if min(len(set(listed)), len(set(map(str, listed)))) < len(listed):
-        raise InputError(f"a class is named twice in {listing(listed)}; give each once")
-    if len({isinstance(each, str) for each in listed}) > 1:
-        raise InputError(f"the classes {listing(listed)} mix text and numbers; use one kind")
-    return listed
-
-
 def _by_model(scores: Scores) -> Mapping[str, ArrayLike]:
     """Return the scores by model. A bare array's model is `UNNAMED`."""
     if not isinstance(scores, Mapping):
@@ -289,164 +255,7 @@ def _numbers_and_titles(
     return table.floats(columns), titles
 
 
-def refuse_odd_labels(classes: Sequence[Label], *, as_given: bool) -> None:
-    """Refuse labels that differ only in case, or that look like missing values."""
-    texts = [label for label in classes if isinstance(label, str)]
-    refuse_twins(texts, "classes", as_given=as_given)
-    for text in filter(_GAP_AS_TEXT.fullmatch, texts):
-        refuse_doubt(
-            f"the label {text!r} looks like a gap; remove those rows, or list it in classes=",
-            as_given=as_given,
-        )
-
-
-def _numbered(labels: Any, classes: Iterable[Hashable] | None) -> tuple[list[Label], Indices]:
-    """Return the classes, and each row's class number, which is its index among them."""
-    # NumPy would turn a NaN or a number among a list's texts into text.
-    has_text = isinstance(labels, list | tuple) and str in set(map(type, labels))
-    array = np.array(labels, dtype=object) if has_text else np.asarray(labels)
-    array = array[:, 0] if array.shape[1:] == (1,) else array
-    if array.ndim != 1 or not len(array):
-        raise InputError(f"labels must have one class per row, but their shape is {array.shape}")
-    if array.dtype.kind in "fO":
-        _require_no_gaps(array)
-    try:
-        distinct = np.unique(array)
-    except TypeError:
-        raise InputError("the labels mix text and numbers; use one kind") from None
-    listed = checked_classes(distinct.tolist() if classes is None else classes)
-    places = {label: place for place, label in enumerate(listed)}
-    if unknown := [label for label in distinct.tolist() if label not in places]:
-        raise InputError(f"the labels {listing(unknown)} are not among {listing(listed)}")
-    numbers = np.array([places[label] for label in distinct.tolist()], dtype=np.intp)
-    return listed, numbers[np.searchsorted(distinct, array)]
-
-
-def _require_no_gaps(labels: NDArray[Any]) -> None:
-    def is_a_label(value: object) -> bool:
-        # Only NaN differs from itself.
-        return isinstance(value, str | int | float | np.generic) and bool(value == value)
-
-    are_labels = np.vectorize(is_a_label)(labels) if labels.dtype == object else labels == labels
-    if not are_labels.all():
-        row = are_labels.argmin()
-        is_range = type(labels[row]).__name__ == "Interval"
-        remedy = (
-            "name the ranges with labels= in cut" if is_range else "fill it in or remove the row"
-        )
-        raise InputError(f"row {row} (counting from 0) has the label {labels[row]}; {remedy}")
-
-
 def _index_of(scores: Scores) -> Any:
     """Return the first pandas index among the models' scores, or None."""
     indexes = map(row_index, _by_model(scores).values())
     return next((index for index in indexes if index is not None), None)
-
-
-class ColumnClasses(NamedTuple):
-    """Which class each column of each model was for in tuning. A saved result keeps this."""
-
-    # The classes in the order of an array's columns.
-    array_order: list[Label]
-    # By model, each title's class. A lone score has one entry, under "" if it has no title.
-    # The field is None in a saved result that does not record the titles.
-    by_model: dict[str, dict[str, Label]] | None = None
-
-    @classmethod
-    def of(cls, outputs: Mapping[str, Output], predictions: Predictions) -> "ColumnClasses":
-        """Decide each column's class. `outputs` are those of the models that the family uses."""
-        classes, order = predictions._classes, predictions._order
-        by_model = {
-            # Titles that repeat tell no columns apart.
-            name: dict(zip(titles, named, strict=True)) if len(set(titles)) == len(classes) else {}
-            for name, (_, titles, named) in outputs.items()
-        }
-        lone = {
-            n: each for n, each in outputs.items() if each.values.ndim == 1 and len(classes) == 2
-        }
-        trends = {name: trend(each.values, predictions._labels) for name, each in lone.items()}
-        # A title such as `pred_0` or `b` may name a model and not a class. So such a title counts
-        # only if the scores' `trend` is negative: they are lower in the second class, and so are
-        # not for it.
-        is_text = isinstance(classes[0], str)
-        named = {
-            name: each.classes[0]
-            for name, each in lone.items()
-            if each.classes and ((is_text and len(each.titles[0]) > 1) or trends[name] < 0)
-        }
-        # The class of the other lone scores. If the classes' order was given, it is the second.
-        usual = classes[1]
-        if order != classes and (untitled := [trends[name] for name in lone if name not in named]):
-            usual = class_of_untitled(
-                untitled, classes, has_order=bool(order), as_given=predictions._as_given
-            )
-        by_model |= {n: {"".join(each.titles): named.get(n, usual)} for n, each in lone.items()}
-        return cls(classes, by_model)
-
-    def as_plain(self) -> dict[str, Any]:
-        return {} if self.by_model is None else self._asdict()
-
-    @classmethod
-    def from_plain(cls, plain: Mapping[str, Any], classes: list[Label]) -> "ColumnClasses":
-        if "by_model" not in plain:
-            return cls(classes)
-        order = checked_classes(plain["array_order"])
-        by_model = {name: dict(own) for name, own in dict(plain["by_model"]).items()}
-        named = {label for own in by_model.values() for label in own.values()}
-        if not named <= set(classes) or set(order) != set(classes):
-            raise ValueError("the columns have other classes than the family")
-        return cls(order, by_model)
-
-    @property
-    def lone(self) -> dict[str, Label]:
-        """For each model with one score for two classes, the class that it is for."""
-        return {
-            n: c for n, own in (self.by_model or {}).items() if len(own) == 1 for c in own.values()
-        }
-
-    def aligned(self, name: str, output: Output, classes: list[Label]) -> Floats:
-        """Put a model's columns in the order of `classes`.
-
-        A lone score for the first class is turned into one for the second.
-        """
-        values, titles, named = output
-        # `known` has the class of each title in tuning, and `named` what the titles say now.
-        known = (self.by_model or {}).get(name, {})
-        if values.ndim == 2:
-            if set(titles) & set(known) and len(known) > 1:
-                named = [known.get(title, own) for title, own in zip(titles, named, strict=True)]
-            if len(set(named)) < len(named):
-                raise InputError(
-                    f"{model_in_words(name)} has the columns {listing(titles)}, but was tuned on "
-                    f"{listing(known)}; name them alike"
-                )
-            return values[:, [named.index(label) for label in classes]]
-        if len(classes) > 2:
-            return values
-        # A lone score is for the class that it was for in tuning. A new title that names a class
-        # overrides that if the classes are text. With numbers, as in `pred_0`, the title may name a
-        # model instead, so a conflict is refused, unless the title is only digits.
-        label, title = self.lone.get(name, classes[1]), "".join(titles)
-        if title in known:
-            label = known[title]
-        elif named and isinstance(label, str):
-            label = named[0]
-        elif named and named[0] != label and not title.isdigit() and self.by_model is not None:
-            raise InputError(
-                f"the column {title!r} may be for the class {named[0]!r}, but tuning had a score "
-                f"for {label!r}; pass that one or, if this is it, rename it"
-            )
-        return values if label == classes[1] else 1 - values
-
-
-class AlignedScores(NamedTuple):
-    """Predictions as a family takes them: only its own models, and in the order of its classes."""
-
-    predictions: Predictions
-    classes: list[Label]
-    # By model, one number per row or a column per class.
-    by_model: dict[str, Floats]
-    # Each row's true class, as an index into `classes`.
-    labels: Indices
-    # Whether to use scores that look wrong.
-    as_given: bool

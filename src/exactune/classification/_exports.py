@@ -10,7 +10,7 @@ from typing import cast
 from exactune._numbers import Setting, as_floats
 from exactune._results import Export, Exporter, definition_of
 from exactune.classification._classes import Label
-from exactune.classification._examples import ColumnClasses
+from exactune.classification._columns import ColumnClasses
 from exactune.classification._family import ClassifierDefinition, CutPointsDefinition
 from exactune.classification._rules import ARGMAX_DIGITS, SUM_SLACK
 

@@ -3,8 +3,7 @@
 A family is the object that users pass to `tune`. Its definition does the work: it checks the
 arguments, prepares the objective, applies a setting to new scores, and is saved with a result.
 The parameters depend on the classes, which are not known until the first predictions arrive.
-A definition that has taken its classes from predictions is called decided. A lone score is one
-number per row for two classes, such as the probability of either.
+A definition that has taken its classes from predictions is called decided.
 """
 
 import copy
@@ -18,7 +17,7 @@ from typing import Any, Self, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from exactune._errors import InputError, listing, refuse_doubt
+from exactune._errors import InputError, listing
 from exactune._numbers import Floats, Number, Setting, exact
 from exactune._report import Section
 from exactune._results import (
@@ -29,18 +28,10 @@ from exactune._results import (
     definition_of,
     holding,
 )
-from exactune._solve import Goal, Problem, Request, undecided_domain
-from exactune.classification._classes import STATE_THE_ORDER, Label
-from exactune.classification._examples import (
-    UNNAMED,
-    AlignedScores,
-    ColumnClasses,
-    Output,
-    Predictions,
-    Scores,
-    as_predictions,
-    checked_classes,
-)
+from exactune._solve import Goal, Problem, Request, Require, undecided_domain
+from exactune.classification._classes import Label, checked_classes
+from exactune.classification._columns import AlignedScores, ColumnClasses
+from exactune.classification._examples import UNNAMED, Output, Predictions, Scores, as_predictions
 from exactune.classification._metrics import Metric, MetricLike
 from exactune.classification._objective import EQUAL, ClassifierObjective
 from exactune.classification._objective._argmax import ArgmaxObjective
@@ -54,8 +45,6 @@ from exactune.classification._rules import (
 )
 from exactune.geometry.internal import Space, by_name, distinct_names, narrowed, with_ranges
 
-# The positive class hardly ever has more than this share of the rows.
-_COMMON = 2 / 3
 # The range of a cut until the scores are known.
 _ANYWHERE = (Fraction(-(10**305)), Fraction(10**305))
 
@@ -122,57 +111,16 @@ class ClassifierDefinition(Definition):
             return self
         columns = ColumnClasses.of(self._in_use(predictions._outputs), predictions)
         decided = copy.copy(self)
-        has_positive = self.metric.is_of_the_positive_class or has_requirements
-        classes = self._in_order(predictions, columns, has_positive=has_positive)
+        needs_order = self.needs_order(len(predictions._classes))
+        classes = columns.ordered(
+            predictions,
+            self.metric,
+            repr(self),
+            needs_order=needs_order,
+            has_requirements=has_requirements,
+        )
         decided.restore_decided({"classes": classes, **columns.as_plain()})
         return decided
-
-    def _in_order(
-        self, predictions: Predictions, columns: ColumnClasses, *, has_positive: bool
-    ) -> list[Label]:
-        """Return the classes in the order to tune with. Refuse if that matters and is unknown.
-
-        The order of an array's columns stays if it is the known order, or if no order is needed.
-        Otherwise more than two classes take the known order, and so do two of which one is the
-        positive class. In the other cases of two, the one that all lone scores are for goes last.
-        """
-        listed, order, as_given = predictions._classes, predictions._order, predictions._as_given
-        # `listed` is the order of an array's columns. `order` is from lowest to highest, if known.
-        if order == listed:
-            return listed
-        # A layout is the classes of one model's columns, in the order in which they were given. A
-        # lone score's layout has just the class that the score is for.
-        layouts = {tuple(own.values() or listed) for own in (columns.by_model or {}).values()}
-        if len(listed) == 2 and not has_positive:
-            # A threshold then follows the scores, whatever the classes are called.
-            order = None
-        if not self.needs_order(len(listed)):
-            order = listed
-        elif order is None and len(listed) > 2:
-            raise InputError(
-                f"{self!r} needs the order of the classes {listing(listed)}; {STATE_THE_ORDER}"
-            )
-        elif order is None:
-            # Two classes. The last is taken as positive only if all models have a lone score for
-            # it, and it is not too common.
-            order = listed[::-1] if layouts == {(listed[0],)} else listed
-            share = np.mean(predictions._labels == listed.index(order[1]))
-            if has_positive and (layouts != {(order[1],)} or share > _COMMON):
-                is_for_metric = self.metric.is_of_the_positive_class
-                refuse_doubt(
-                    f"{self.score_style.name if is_for_metric else 'a requirement'} needs to know "
-                    f"which of the classes {listing(listed)} is the positive one; "
-                    "list that one last, as classes=, --classes or an ordered categorical",
-                    as_given=as_given,
-                )
-        # A bare matrix of costs is clear only if the labels and all the columns have one order.
-        is_plain = order == listed and layouts <= {tuple(listed), (listed[1],)}
-        if self.metric.has_costs_by_position and not is_plain:
-            raise InputError(
-                f"the scores do not have the classes in the order {listing(listed)}, so the costs "
-                "may not either; pass that of the costs as classes=, or give the costs by name"
-            )
-        return order
 
     def aligned(self, predictions: Predictions) -> AlignedScores:
         """Return the scores in use and the labels, both in the order of the decided classes."""
@@ -459,21 +407,37 @@ class CutPoints(Family, definition=CutPointsDefinition):
 
 
 def family_for(
-    predictions: Predictions, metric: MetricLike, *, are_cut: bool, has_requirements: bool = False
+    predictions: Predictions,
+    *,
+    metric: MetricLike = "accuracy",
+    on_a_scale: bool = False,
+    require: Require | None = None,
 ) -> Family:
-    """Choose the family that suits the predictions, and return it with its classes decided.
+    """Choose the family that suits some predictions, as the commands and `TunedClassifier` do.
 
-    `are_cut` says that each model gives one number on a scale, not a score per class. A blend for
-    two classes would keep its threshold at 0.5, so cut points take its place. Only they take
-    requirements.
+    That is `ClassWeights` for one model and a `Blend` for several. But for two classes, `CutPoints`
+    takes the place of a blend, whose threshold would stay at 0.5, and only it takes requirements.
+
+    Args:
+        predictions: Those that will be tuned on, from which the family takes its classes.
+        metric: As for `Blend`.
+        on_a_scale: Each model gives one number, along which the classes lie, for `CutPoints`.
+        require: What `tune` will be given.
+
+    Raises:
+        InputError: If the metric does not suit the classes, or their order is needed and unknown.
+
+    Example:
+        >>> from exactune.classification import Predictions, family_for
+        >>> family_for(Predictions({"trees": [0.9, 0.2], "net": [0.7, 0.4]}, [1, 0]))
+        CutPoints(['trees', 'net'], metric='accuracy')
     """
-    names = list(predictions._outputs) if len(predictions._outputs) > 1 else None
+    models = list(as_predictions(predictions)._outputs)
+    names = models if len(models) > 1 else None
     family: Family
-    if are_cut or ((names or has_requirements) and len(predictions._classes) == 2):
+    if on_a_scale or ((names or require) and len(predictions._classes) == 2):
         family = CutPoints(names, metric=metric)
     else:
         family = Blend(names, metric=metric) if names else ClassWeights(metric=metric)
     undecided = cast(ClassifierDefinition, definition_of(family))
-    return holding(
-        family, undecided.for_predictions(predictions, has_requirements=has_requirements)
-    )
+    return holding(family, undecided.for_predictions(predictions, has_requirements=bool(require)))

@@ -24,10 +24,10 @@ from exactune._io import is_frame
 from exactune._numbers import Floats, as_float, as_integer_rows, as_text, exact, from_text, to_text
 from exactune._report import ScoreStyle
 from exactune._solve import OutcomeTerms, Requirement
-from exactune.classification._classes import Label, naming_of
+from exactune.classification._classes import Indices, Label
+from exactune.classification._titles import naming_of
 
 MetricLike: TypeAlias = str | ArrayLike | Mapping[Any, Mapping[Any, Any]]
-Indices: TypeAlias = NDArray[np.intp]
 
 _STYLES = {
     "accuracy": ScoreStyle("accuracy", is_a_share=True, is_pooled=True),
@@ -333,7 +333,8 @@ class GroundTruth:
         return self.metric.exact(self.confusion(predicted))
 
     def outcome(self, name: str, predicted: Indices) -> OutcomeTerms:
-        return OutcomeTerms(*np.array(OUTCOMES[name]).reshape(2, 4)[:, 2 * self.labels + predicted])
+        cells = 2 * self.labels + predicted
+        return OutcomeTerms(*(np.take(table, cells) for table in OUTCOMES[name]))
 
     def score_of(self, merit: Fraction) -> Fraction:
         """Turn the value that native code maximises into the score, which negates a cost."""

@@ -10,6 +10,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,8 +18,9 @@ from numpy.typing import NDArray
 
 from exactune._errors import InputError, LimitError
 from exactune._numbers import Floats, Setting, as_floats, as_integers, exact
+from exactune.classification._classes import Indices
 from exactune.classification._examples import model_in_words
-from exactune.classification._metrics import Indices
+from exactune.geometry.internal import Range
 
 # The argmax rule rounds each row's scores to this many digits of the largest of them.
 ARGMAX_DIGITS = 12
@@ -134,6 +136,19 @@ class ExactScores:
     keys: NDArray[Any]
     unit: Fraction | None = None
 
+    @cached_property
+    def order(self) -> Indices:
+        """The rows from the lowest score to the highest."""
+        return np.argsort(self.keys)
+
+    def classes(self, cuts: Sequence[Fraction]) -> Indices:
+        """Return for each row how many of the cuts lie at or below its score."""
+        least = self.least_keys(cuts)
+        if len(least) == 1:
+            # One comparison is several times quicker than a search.
+            return np.asarray(self.keys >= least[0], dtype=np.intp)
+        return np.searchsorted(least, self.keys, side="right")
+
     def number(self, row: int) -> Fraction:
         """Return one row's score."""
         key = self.keys[row]
@@ -175,11 +190,13 @@ class CutRule:
         self._largest = int(np.abs(whole).max(initial=1))
         is_long = self._largest >= 2**62
         self.whole: Any = np.frompyfunc(int, 1, 1)(whole) if is_long else whole.astype(np.int64)
+        # A lone model's scores are kept, so that all folds share one sorting of them.
+        self._unweighted = ExactScores(self.table[:, 0])
 
     def values(self, weights: Setting) -> ExactScores:
         """Return each row's score under the models' weights."""
         if not self.names:
-            return ExactScores(self.table[:, 0])
+            return self._unweighted
         factors = as_integers([weights[name] for name in self.names])
         kind = np.int64 if self._largest * sum(factors) < 2**62 else object
         used = _models_in_use(row := np.array(factors, dtype=kind))
@@ -187,9 +204,15 @@ class CutRule:
         return ExactScores(keys, Fraction(1, sum(factors) * 10**self.decimals))
 
     def predict(self, setting: Setting) -> Indices:
-        values = self.values(setting)
-        least = values.least_keys([setting[name] for name in self.cuts])
-        return np.searchsorted(least, values.keys, side="right")
+        return self.values(setting).classes([setting[name] for name in self.cuts])
+
+    @cached_property
+    def score_range(self) -> Range:
+        """The lowest and the highest score of any model."""
+        scores = self._unweighted
+        if self.names:
+            scores = ExactScores(self.whole.ravel(), Fraction(1, 10**self.decimals))
+        return scores.number(int(scores.keys.argmin())), scores.number(int(scores.keys.argmax()))
 
 
 def decimals_for(table: Floats) -> int:

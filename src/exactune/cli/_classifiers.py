@@ -12,8 +12,7 @@ from typing import Any
 import click
 
 from exactune._errors import InputError
-from exactune.classification import read_costs, read_predictions
-from exactune.classification.internal import family_for
+from exactune.classification import family_for, read_costs, read_predictions
 from exactune.cli._options import (
     as_given_option,
     decimal_option,
@@ -24,7 +23,7 @@ from exactune.cli._options import (
     weight_option,
 )
 from exactune.cli._tuner import Tuner, tuner_options
-from exactune.cli._values import named_file
+from exactune.cli._values import named_file, parse_requirements
 
 _classifier_options = option_group(
     click.argument("files", nargs=-1, required=True),
@@ -93,8 +92,8 @@ def _tune(
     scoring = read_costs(costs, decimal=decimal, as_given=as_given) if costs else metric
     family = family_for(
         predictions,
-        scoring or "accuracy",
-        are_cut=not reading["by_class"],
-        has_requirements=bool(tuner.require),
+        metric=scoring or "accuracy",
+        on_a_scale=not reading["by_class"],
+        require=parse_requirements(tuner.require, "--require"),
     )
     return tuner.show(tuner.run(family, predictions))

@@ -28,9 +28,10 @@ from exactune._solve import (
     UndecidedObjective,
     cached_by_weights,
 )
-from exactune.classification._classes import refuse_falling
-from exactune.classification._examples import AlignedScores, model_in_words
-from exactune.classification._metrics import GroundTruth, Indices, Metric
+from exactune.classification._classes import Indices
+from exactune.classification._columns import AlignedScores, refuse_falling
+from exactune.classification._examples import model_in_words
+from exactune.classification._metrics import GroundTruth, Metric
 from exactune.classification._rules import ArgmaxRule, CutRule
 
 # The name of the baseline with equal weights.

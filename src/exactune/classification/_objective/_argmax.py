@@ -28,7 +28,7 @@ from exactune._solve import (
     lists_to_fit,
     softmax_fit,
 )
-from exactune.classification._examples import AlignedScores
+from exactune.classification._columns import AlignedScores
 from exactune.classification._metrics import Metric
 from exactune.classification._objective import BLOCK_ENTRIES, ClassifierObjective
 from exactune.classification._rules import ARGMAX_DIGITS, ArgmaxRule, by_class
@@ -155,7 +155,7 @@ class ArgmaxObjective(ClassifierObjective):
 
         def confusion(weights: Floats) -> Floats:
             cells = self.labels * classes + self.rule.sums(weights).argmax(axis=0)
-            return np.bincount(cells, shares, classes**2)
+            return np.asarray(np.bincount(cells, shares, classes**2), dtype=np.float64)
 
         blocks = np.array_split(settings, len(settings) * classes**2 // BLOCK_ENTRIES + 1)
         return np.concatenate([self.reduce(np.array(list(map(confusion, b)))) for b in blocks])

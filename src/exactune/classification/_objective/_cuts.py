@@ -2,8 +2,7 @@
 
 For fixed weights, a native dynamic program over the sorted rows finds the best cuts exactly
 (`best_cuts`). So a run searches only the weights, and `completed` adds their best cuts afterwards.
-That problem of the weights alone is called the profile. `CutRanges` says where each cut may lie,
-and picks a short decimal for it.
+That problem of the weights alone is called the profile.
 
 `rule.names` are the weighted models, of which there are none for cuts on one model, and `rule.cuts`
 are the cuts' names. `rule.table` has the scores by row and model. `rule.whole` has the weighted
@@ -13,11 +12,11 @@ and `reduced.free` the parameters that a space's equalities leave free.
 
 import copy
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property, partial
-from itertools import accumulate, count, pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -30,7 +29,6 @@ from exactune._solve import (
     Algorithm,
     Baselines,
     DirectSolver,
-    Domain,
     Follower,
     Goal,
     Landscape,
@@ -43,33 +41,20 @@ from exactune._solve import (
     Tiling,
     cached_by_weights,
     examples_to_fit,
-    fill_by_separators,
     least_squares_fit,
-    undecided_domain,
 )
-from exactune.classification._examples import AlignedScores
+from exactune.classification._columns import AlignedScores
 from exactune.classification._metrics import OUTCOMES, GroundTruth, Metric
-from exactune.classification._objective import BLOCK_ENTRIES, EQUAL, ClassifierObjective
+from exactune.classification._objective import EQUAL, ClassifierObjective
+from exactune.classification._objective._cut_cells import cut_surface, cut_tiling
+from exactune.classification._objective._cut_space import CutSpace
 from exactune.classification._rules import CUT_DIGITS, CutRule, ExactScores
 from exactune.geometry.internal import (
-    Form,
     Range,
-    Space,
-    as_constraint,
-    by_name,
-    checked_range,
-    constraints_of,
-    empty_map,
-    narrowed,
-    ranges_of,
-    steps_by_name,
-    with_constraints,
-    with_ranges,
 )
 
 # The name of the baseline that rounds each score to the nearest class.
 ROUNDING = "rounding"
-_MAX_MULTIPLES = 100_000
 # A score below this many units of the rounding keeps fewer than three digits.
 _COARSE = 1000
 # If a smaller share of a model's scores is that small, those are taken to be near 0 by chance.
@@ -83,72 +68,15 @@ _PRECISION = 0.1
 _PENALTY = 1e4
 
 
-@dataclass(frozen=True)
-class CutRanges:
-    """The range in which each cut may lie, and the step of the cuts if they have one.
-
-    The ranges' lower ends never fall from one cut to the next, and nor do their upper ends.
-    """
-
-    ranges: Sequence[Range]
-    step: Fraction | None
-
-    @classmethod
-    def within(cls, ranges: Sequence[Range], step: Fraction | None) -> "CutRanges":
-        """Narrow the cuts' ranges to what cuts in rising order, and on the step, can reach."""
-        lows, highs = zip(*ranges, strict=True)
-        if step:
-            lows = tuple(math.ceil(low / step) * step for low in lows)
-            highs = tuple(high // step * step for high in highs)
-        falling = list(accumulate(reversed(highs), min))
-        tight = list(zip(accumulate(lows, max), reversed(falling), strict=True))
-        if any(low > high for low, high in tight):
-            among = " among the multiples of the step" if step else ""
-            raise InputError(f"the limits leave no cuts in rising order{among}; loosen them")
-        if step and (places := (tight[-1][1] - tight[0][0]) // step) > _MAX_MULTIPLES:
-            raise LimitError(
-                f"the step gives a cut {places:,} places, and the limit is {_MAX_MULTIPLES:,}; "
-                "take a larger step, narrow the limits, or leave the step out"
-            )
-        return cls(tight, step)
-
-    def multiples(self) -> list[Fraction]:
-        """Return the multiples of the step, from the lowest that a cut may take to the highest."""
-        assert self.step
-        first, last = self.ranges[0][0] // self.step, self.ranges[-1][1] // self.step
-        return [n * self.step for n in range(first, last + 1)]
-
-    def place_cut(self, cut: int, below: Fraction | None, above: Fraction | None) -> Fraction:
-        """Return a short decimal for the cut of this index, above `below` and at most `above`.
-
-        Those two are the scores on either side of the cut, or None where there is none.
-        """
-        low, high = self.ranges[cut]
-        if self.step and below is not None:
-            # On a step, the cut takes the middle one of the multiples above `below`.
-            below = (below // self.step + 1) * self.step
-        low = low if below is None else max(low, below)
-        high = high if above is None else min(high, above)
-        if self.step:
-            return (low + high // self.step * self.step) / 2 // self.step * self.step
-        place = _short_decimal(low, high)
-        if below is not None and float(place) == float(below):
-            # Between neighbouring floats, the cut must round to the upper one to part them.
-            upper = Fraction(math.nextafter(float(below), math.inf))
-            if (halfway := (Fraction(float(below)) + upper) / 2) < high:
-                return _short_decimal(halfway, high)
-        return place
-
-
 def best_cuts(
-    truth: GroundTruth, values: ExactScores, allowed: CutRanges, check: Check
+    truth: GroundTruth, values: ExactScores, allowed: CutSpace, check: Check
 ) -> tuple[list[Fraction], Fraction]:
     """Return the best cuts and their metric. Rows with equal scores stay in one class.
 
     Where no cut meets the requirements, the metric is that of `UNMET_MERIT`.
     """
     # The keys are numbers that sort as the scores do, and `least_keys` turns cuts into keys.
-    rows = truth.counted[np.argsort(values.keys[truth.counted])]
+    rows = values.order[(truth.weights > 0)[values.order]]
     keys = values.keys[rows]
     # A place is where a cut may fall among the sorted rows, given as the number of rows below it.
     if allowed.step:
@@ -173,17 +101,6 @@ def best_cuts(
     return list(accumulate(cuts, max)), truth.score_of(merit)
 
 
-def _short_decimal(low: Fraction, high: Fraction) -> Fraction:
-    """Return the shortest decimal in the middle half of a range."""
-    middle, width = (low + high) / 2, high - low
-    if not width:
-        return middle
-    # `bits` is about log2(width), so the first rounding that is tried is coarser than the width.
-    bits = width.numerator.bit_length() - width.denominator.bit_length()
-    roundings = (round(middle, n) for n in count(-math.ceil(bits * math.log10(2)) - 2))
-    return next(each for each in roundings if abs(each - middle) <= width / 4)
-
-
 class CutObjective(ClassifierObjective):
     """The metric of cut points, with or without weights on the models.
 
@@ -204,44 +121,18 @@ class CutObjective(ClassifierObjective):
         request: Request,
         goal: Goal,
     ) -> None:
-        """Work out where the cuts and the weights may lie, from the request's limits and step."""
         super().__init__(algorithm, metric, scores)
         self.rule, self.outcome_names = rule, list(OUTCOMES) if len(rule.cuts) == 1 else []
-        space = self._searched_space(request)
-        ranges, steps = ranges_of(space), None
-        if request.step is not None:
-            varying = [name for name, (low, high) in ranges.items() if low < high]
-            steps = steps_by_name(space, varying, request.step)
-        sizes = {size for name, size in (steps or {}).items() if name in rule.cuts}
-        if len(sizes) > 1:
-            raise InputError("the cuts have different steps; give them all the same one")
-        self._allowed = CutRanges.within([ranges[n] for n in rule.cuts], next(iter(sizes), None))
-        self.domain = Domain(space, steps)
+        self._allowed = allowed = CutSpace(algorithm.space, rule, request)
+        self.domain = allowed.domain
         # Only a search leaves the cuts out. Any other goal may have constraints that name them.
-        self._profile_domain = self._weights_domain(request) if goal is Goal.TUNE else self.domain
-
-    def _weights_domain(self, request: Request) -> Domain:
-        """Return the domain without the cuts."""
-        space, steps, names = self.domain.space, self.domain.steps or {}, self.rule.names
-        # A constraint is a form: a constant, and then a factor for each weight and each cut.
-        own, first_cut = set(constraints_of(self.algorithm.space)), 1 + len(names)
-        constraints = [form for form in constraints_of(space) if form not in own]
-        if any(any(form[first_cut:]) for form in constraints):
-            raise InputError("where cannot name a cut; narrow the cuts with limits")
-        weights = Space.simplex(names) if names else Space.box()
-        for_weights = replace(
-            request,
-            limits={name: ranges_of(space)[name] for name in names},
-            where=[as_constraint(weights, form[:first_cut]) for form in constraints],
-            step={name: size for name, size in steps.items() if name in names} or None,
-        )
-        return undecided_domain(weights, for_weights, Goal.TUNE)
+        self._profile_domain = allowed.without_cuts(request) if goal is Goal.TUNE else self.domain
 
     def _refuse_untunable(self, problem: Problem) -> None:
         """Refuse scores that are too large, leaked or rounded too coarsely, and unusable limits."""
         if np.abs(self.rule.whole).max(initial=0) > 10**CUT_DIGITS:
             raise LimitError("this family was tuned on far smaller scores; tune a new one on these")
-        least, most = self._score_range
+        least, most = self.rule.score_range
         is_narrowed = any(low > least or high <= most for low, high in self._allowed.ranges)
         if self._profile_domain.reduced.free and is_narrowed and not problem.domain.steps:
             raise InputError(
@@ -280,42 +171,6 @@ class CutObjective(ClassifierObjective):
                 "logarithms or logits",
                 as_given=False,
             )
-
-    def _searched_space(self, request: Request) -> Space:
-        """Return the space to search.
-
-        A cut ranges a little beyond all scores, or as far as the user's limits say.
-        """
-        space, cuts, step = self.algorithm.space, self.rule.cuts, request.step
-        given = by_name(space.names, request.limits or {}, "limits")
-        ends = [end for name in cuts if name in given for end in checked_range(name, given[name])]
-        low, high = self._score_range
-        spread = high - low or abs(high) or 1
-        # The range's ends are multiples of the step, or of a power of ten well below the spread.
-        unit = Fraction(10) ** (math.floor(math.log10(spread) if spread > 1e-300 else -300) - 1)
-        if step is not None:
-            named = step if isinstance(step, Mapping) else dict.fromkeys(cuts, step)
-            stepped = [name for name in cuts if name in named]
-            unit = max(steps_by_name(space, stepped, named).values(), default=unit)
-        # Whole multiples of the unit that lie strictly outside the scores.
-        wide = (
-            min([(math.ceil(low / unit) - 1) * unit, *ends]),
-            max([(high // unit + 1) * unit, *ends]),
-        )
-        space = narrowed(
-            with_ranges(space, dict.fromkeys(cuts, wide)), request.limits, request.where
-        )
-        # A loaded result hands back the order of the cuts as constraints, so drop the repeats.
-        return with_constraints(space, dict.fromkeys(constraints_of(space)))
-
-    @cached_property
-    def _score_range(self) -> Range:
-        """The lowest and the highest score of any model."""
-        if self.rule.names:
-            low, high = int(self.rule.whole.min()), int(self.rule.whole.max())
-            return Fraction(low, 10**self.rule.decimals), Fraction(high, 10**self.rule.decimals)
-        values = self.rule.values({})
-        return values.number(int(values.keys.argmin())), values.number(int(values.keys.argmax()))
 
     @cached_property
     def _rounding_cuts(self) -> list[Fraction]:
@@ -423,7 +278,8 @@ class CutObjective(ClassifierObjective):
         if not self.rule.names:
             return np.zeros(0)
         rows = examples_to_fit(shares := problem.shares, len(self.rule.names))
-        return least_squares_fit(self.rule.table[rows].T, 1.0 * self.labels[rows], shares[rows])
+        labels = self.labels[rows].astype(np.float64)
+        return least_squares_fit(self.rule.table[rows].T, labels, shares[rows])
 
     def landscape(self, problem: Problem) -> Landscape:
         """Return the line scorer, for which each cut is a `Follower`.
@@ -452,7 +308,7 @@ class CutObjective(ClassifierObjective):
             return Follower(name, allowed, self._allowed.step, near.mean(axis=0), precision)
 
         # A sum on a cut has reached it. Adding this much to each allows for rounding in floats.
-        tie = 1e-13 * float(max(map(abs, self._score_range)))
+        tie = 1e-13 * float(max(map(abs, self.rule.score_range)))
 
         def scorer_of(metric: Metric) -> _native.CutSums:
             payoffs, check = replace(truth, metric=metric).payoffs(), problem.runner.check
@@ -472,65 +328,10 @@ class CutObjective(ClassifierObjective):
         return self.score(problem, moved) != answer.score or not problem.meets(moved)
 
     def tiling(self, problem: Problem) -> Tiling:
-        """Return all cells of the space, each with its score."""
-        reduced, scores = problem.reduced, dict[Fraction, int]()
-        are_weights_fixed = not set(reduced.varying) & set(self.rule.names)
-
-        def run(setting: Setting) -> tuple[Iterator[Form], int]:
-            """Return the boundaries of a setting's cell, and a number that stands for its score."""
-            number = scores.setdefault(problem.score(setting), len(scores))
-            return self._separators(problem, setting, only_nearest=are_weights_fixed), number
-
-        cells = empty_map(reduced, collapse=False)
-        fill_by_separators(reduced, run, cells, problem.runner.check)
-        listed = list(scores)
-        return Tiling(reduced, cells, lambda leaf: listed[cells.cost(leaf)])
-
-    def _separators(
-        self, problem: Problem, setting: Setting, *, only_nearest: bool
-    ) -> Iterator[Form]:
-        """Yield linear forms that stay at least 0 as long as every row keeps its class.
-
-        Each is a row's distance to the cut below or above it. With fixed weights, only the nearest
-        row on each side of a cut matters.
-        """
-        rule, rows = self.rule, self.truth(problem).counted
-        values, predicted = rule.values(setting), rule.predict(setting)[rows]
-        for cut in range(len(rule.cuts)):
-            for sign, beside in [(-1, rows[predicted == cut]), (1, rows[predicted == cut + 1])]:
-                if only_nearest and len(beside):
-                    beside = beside[[(sign * values.keys[beside]).argmin()]]
-                for row in beside.tolist():
-                    # The row's score minus the cut: a constant, a factor per weight, and one per
-                    # cut.
-                    form = [Fraction(0) if rule.names else values.number(row)]
-                    form += [Fraction(each, 10**rule.decimals) for each in rule.whole[row].tolist()]
-                    form += [-Fraction(other == cut) for other in range(len(rule.cuts))]
-                    yield tuple(sign * entry for entry in form)
+        return cut_tiling(problem, self.rule, self.truth(problem))
 
     def surface(self, problem: Problem, settings: Floats) -> Floats | None:
-        """Return the score at each row of parameters, or None if their weights differ."""
-        truth, rule = self.truth(problem), self.rule
-        weights, cuts = np.split(settings, [len(rule.names)], axis=1)
-        if not np.allclose(weights, weights[0], rtol=0, atol=1e-12):
-            return None
-        values = rule.table @ weights[0] if rule.names else rule.table[:, 0]
-        # By setting, the cuts between two infinities, so that class c lies from end c to end c + 1.
-        ends = np.pad(np.sort(cuts, axis=1), [(0, 0), (1, 1)], constant_values=(-np.inf, np.inf))
-        # For each true class, its sorted scores and the running total of their weights.
-        cumulative = []
-        for label in range(truth.classes):
-            rows = np.flatnonzero(truth.labels == label)
-            rows = rows[np.argsort(values[rows])]
-            cumulative.append((values[rows], np.concatenate([[0], truth.shares[rows].cumsum()])))
-
-        def scores(block: Floats) -> Floats:
-            # A true class's weight between neighbouring cuts is a cell of the confusion matrix.
-            below = [sums[np.searchsorted(own, block)] for own, sums in cumulative]
-            return truth.metric.floats(np.diff(np.stack(below, axis=1), axis=2))
-
-        size = max(BLOCK_ENTRIES // truth.classes**2, 1)
-        return np.concatenate([scores(ends[at : at + size]) for at in range(0, len(ends), size)])
+        return cut_surface(self.rule, self.truth(problem), settings)
 
     def jumps(self, problem: Problem) -> Floats | None:
         """Return where the score can change, for one cut on one model: at the rows' scores."""

@@ -1,0 +1,1 @@
+"""Readers of predictions and of costs, from files, data frames and mappings."""
