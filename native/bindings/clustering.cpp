@@ -3,88 +3,151 @@
 #include <nanobind/ndarray.h>
 
 #include "bindings/branch_and_bound.hpp"
+#include "clustering/blocks.hpp"
 #include "clustering/execution_tree.hpp"
 #include "clustering/loss_map.hpp"
+#include "clustering/loss_steps.hpp"
 #include "clustering/neighbours.hpp"
 #include "clustering/part_objective.hpp"
-#include "clustering/plain_run.hpp"
-#include "clustering/rough_losses.hpp"
 
 namespace exactune::clustering {
 namespace {
 
-// One distance for each pair of points.
-using Distances = nb::ndarray<const std::int64_t, nb::ndim<1>, nb::c_contig>;
-// The number of points, the components, and whether they mix metrics.
-using Input = std::tuple<std::size_t, std::vector<std::pair<Linkage, Distances>>, bool>;
+template <class Value>
+using Vector = nb::ndarray<const Value, nb::ndim<1>, nb::c_contig>;
 
-// Checks the sizes. The example reads the arrays of distances in place.
-Example as_example(const Input& input) {
-  const auto& [points, components, mixes_metrics] = input;
-  if (points < 1 || points > kMaxPoints || components.size() > kMaxComponents) {
-    throw std::invalid_argument("the number of points or components is out of range");
-  }
-  Example example{static_cast<int>(points), {}, mixes_metrics};
-  for (const auto& [linkage, distances] : components) {
-    if (distances.size() != points * (points - 1) / 2) {
-      throw std::invalid_argument("the distances do not fit the number of points");
+template <class Value>
+std::span<const Value> as_span(const Vector<Value>& array) {
+  return {array.data(), array.size()};
+}
+
+// The fields of a `GivenExample`, with `starts` and `partners` only if pairs are listed.
+using GivenInput = std::tuple<int, std::vector<std::tuple<Linkage, Vector<double>, double, double>>,
+                              bool, std::optional<std::pair<Vector<int>, Vector<int>>>>;
+
+// Checks the sizes. The example reads the arrays in place.
+GivenExample as_given(const GivenInput& input) {
+  const auto& [points, components, mixes_metrics, listed] = input;
+  GivenExample given{points, {}, mixes_metrics, {}, {}};
+  std::int64_t pairs = pairs_among(points);
+  bool is_sound = points > 0 && components.size() <= kMaxComponents;
+  if (listed) {
+    const auto starts = given.starts = as_span(listed->first);
+    const auto partners = given.partners = as_span(listed->second);
+    pairs = std::ssize(partners);
+    is_sound = is_sound && pairs <= kMaxListedPairs && std::ssize(starts) == points + 1 &&
+               starts.front() == 0 && starts.back() == pairs && std::ranges::is_sorted(starts);
+    for (int point = 0; is_sound && point < points; ++point) {
+      for (int pair = starts[point], last = point; pair < starts[point + 1]; ++pair) {
+        is_sound &= std::exchange(last, partners[pair]) < partners[pair] && last < points;
+      }
     }
-    example.components.push_back({linkage, {distances.data(), distances.size()}});
   }
-  return example;
+  for (const auto& [linkage, distances, missing, least_reach] : components) {
+    is_sound &= std::cmp_equal(distances.size(), pairs);
+    given.components.push_back({linkage, as_span(distances), missing, least_reach});
+  }
+  if (!is_sound) throw std::invalid_argument("the distances do not fit the number of points");
+  return given;
 }
 
-Dendrogram run(const Input& input, const Row& weights, bool with_heights, nb::handle check) {
+// The example, and for each component its shift, its greatest whole distance and their sum.
+auto round_example(const GivenInput& input) {
+  std::vector<int> shifts;
+  Example example = rounded(as_given(input), shifts);
+  std::vector<std::tuple<int, std::int64_t, Integer>> grids;
+  for (const auto& [linkage, distances] : example.components) {
+    std::int64_t largest = 0;
+    Int128 sum = 0;
+    for (const std::int64_t distance : distances) {
+      largest = std::max(largest, distance);
+      sum += distance;
+    }
+    // The missing distance has been counted once.
+    const std::int64_t others = pairs_among(example.points) - std::ssize(distances);
+    if (others > 0) sum += Int128{others} * distances.back();
+    grids.emplace_back(shifts[grids.size()], largest, sum);
+  }
+  return std::pair(std::move(example), std::move(grids));
+}
+
+Dendrogram run(const Example& example, const Row& weights, const std::optional<Ratio>& highest,
+               int clusters, bool with_heights, nb::handle check) {
+  if (weights.size() != example.components.size() || clusters < 1) {
+    throw std::invalid_argument("the weights or the number of clusters do not fit the example");
+  }
   Interrupts interrupts = python_interrupts(check);
-  return link(as_example(input), weights, with_heights, interrupts);
+  return link(example, weights, {highest, clusters, with_heights}, interrupts);
 }
 
-std::span<const Pair> first_merges(const Dendrogram& tree, std::size_t count) {
-  if (count > tree.merges.size()) throw std::invalid_argument("there are not so many merges");
-  return std::span(tree.merges).first(count);
+// The merges of a whole tree that a run with this stop would have made.
+Dendrogram cut_tree(const Dendrogram& tree, const std::optional<Ratio>& highest, int clusters) {
+  Dendrogram cut{tree.points};
+  for (const Ratio& height : tree.heights) {
+    if (tree.points - std::ssize(cut.merges) <= clusters || Stop{highest}.is_below(height)) break;
+    cut.merges.push_back(tree.merges[cut.merges.size()]);
+  }
+  return cut;
 }
 
-PartialTies fill_map(const Input& input, const Mix& mix, const Scoring& scoring, CostMap& map,
+std::vector<int> run_blocks(const GivenInput& input, const Vector<int>& blocks, nb::handle weigh,
+                            nb::handle check) {
+  Interrupts interrupts = python_interrupts(check);
+  const auto ask = [&](const std::vector<int>& shifts, int points) {
+    nb::gil_scoped_acquire gil;
+    return nb::cast<std::pair<Row, Ratio>>(weigh(shifts, points));
+  };
+  return cluster_blocks(as_given(input), as_span(blocks), ask, interrupts);
+}
+
+PartialTies fill_map(const Example& example, const Mix& mix, const Scoring& scoring, CostMap& map,
                      const std::optional<Ratio>& cap, nb::handle check) {
   Interrupts interrupts = python_interrupts(check);
-  return *map_loss(as_example(input), mix, scoring, map, interrupts, {.cap = cap});
+  return *map_loss(as_table(example), mix, scoring, map, interrupts, {.cap = cap});
 }
 
-void fill_list(const Input& input, const Mix& mix, const Scoring& scoring, CellList& cells,
+void fill_list(const Example& example, const Mix& mix, const Scoring& scoring, CellList& cells,
                nb::handle check) {
   Interrupts interrupts = python_interrupts(check);
-  run_execution_tree(as_example(input), mix, scoring, cells, interrupts);
+  run_execution_tree(as_table(example), mix, scoring, cells, interrupts);
 }
 
-// Writes the loss of each row of `settings` into `losses`, in floats. A row has a weight for each
-// component, and then a threshold.
-void fill_losses(const Input& input, const Scoring& scoring,
-                 const nb::ndarray<const double, nb::ndim<2>, nb::c_contig>& settings,
-                 const nb::ndarray<double, nb::ndim<1>, nb::c_contig>& losses, nb::handle check) {
-  const Example example = as_example(input);
-  if (settings.shape(0) != losses.size() || settings.shape(1) != example.components.size() + 1) {
-    throw std::invalid_argument("the settings do not fit the example and the losses");
-  }
+// Each threshold at which a new loss starts, times `unit`, with that loss.
+auto exact_steps(const Dendrogram& tree, const Scoring& scoring, const Ratio& unit,
+                 nb::handle check) {
   Interrupts interrupts = python_interrupts(check);
-  rough_losses(example, scoring, {settings.data(), settings.size()}, {losses.data(), losses.size()},
-               interrupts);
+  const Loss loss(scoring);
+  std::vector<std::pair<Ratio, Ratio>> steps;
+  for (const auto& [height, errors] : loss_steps(tree, scoring, interrupts)) {
+    steps.emplace_back(
+        Ratio{height.numerator * unit.numerator, height.denominator * unit.denominator},
+        loss.of_errors(errors));
+  }
+  return steps;
 }
 
-// The loss after each number of merges, from none to all.
-std::vector<Ratio> losses_of(const Dendrogram& tree, const Scoring& scoring, nb::handle check) {
-  Interrupts interrupts = python_interrupts(check);
-  Loss loss(scoring);
-  std::vector<Ratio> losses;
-  for (std::size_t count = 0; count <= tree.merges.size(); ++count) {
-    interrupts.poll();
-    losses.push_back(loss.of_merges(first_merges(tree, count)));
+// The steps of all the examples, as an array with a row for each, and how many each example has.
+auto rough_steps(const std::vector<const RoughExample*>& examples,
+                 const std::vector<double>& weights, double highest, nb::handle check) {
+  std::vector<std::array<double, 3>> steps;
+  std::vector<std::size_t> counts;
+  {
+    nb::gil_scoped_release released;
+    Interrupts interrupts = python_interrupts(check);
+    for (const RoughExample* each : examples) {
+      if (weights.size() != each->factors.size()) throw std::invalid_argument("wrong weights");
+      const std::size_t before = steps.size();
+      each->add_steps(weights, highest, steps, interrupts);
+      counts.push_back(steps.size() - before);
+    }
   }
-  return losses;
+  // With no owner, the cast makes a copy.
+  return std::pair(nb::ndarray<nb::numpy, double>(steps.data(), {steps.size(), 3}).cast(), counts);
 }
 
 // An example with its mix, its labels, the unit of each component's distances, and its pool. A
 // pool is a group of examples whose counts of errors are added up.
-using BlockInput = std::tuple<Input, Mix, std::vector<int>, std::vector<double>, int>;
+using BlockInput = std::tuple<Example, Mix, std::vector<int>, std::vector<double>, int>;
 // The fields of a `PooledLoss::Pool`: its weight, labelled points, true pairs, and true pairs
 // between blocks.
 using PoolInput = std::tuple<Integer, std::int64_t, std::int64_t, std::int64_t>;
@@ -93,19 +156,15 @@ using MapInput = std::pair<std::shared_ptr<const CostMap>, int>;
 
 // The search over thresholds that splits the records into small parts, and needs no whole map.
 void bind_parts(nb::module_& module) {
-  // The graph reads the arrays of distances in place.
   nb::class_<PairGraph>(module, "PairGraph")
-      .def(
-          "__init__",
-          [](PairGraph* self, const std::vector<BlockInput>& given, const Mix& mix) {
-            std::vector<PairGraph::Block> blocks;
-            for (const auto& [input, own_mix, labels, units, pool] : given) {
-              blocks.push_back({as_example(input), own_mix, labels, units, pool});
-            }
-            nb::gil_scoped_release released;
-            new (self) PairGraph(std::move(blocks), mix);
-          },
-          nb::keep_alive<1, 2>());
+      .def("__init__", [](PairGraph* self, const std::vector<BlockInput>& given, const Mix& mix) {
+        nb::gil_scoped_release released;
+        std::vector<PairGraph::Block> blocks;
+        for (const auto& [example, own_mix, labels, units, pool] : given) {
+          blocks.push_back({as_table(example), own_mix, labels, units, pool});
+        }
+        new (self) PairGraph(std::move(blocks), mix);
+      });
 
   nb::class_<PooledLoss>(module, "PooledLoss")
       .def("__init__", [](PooledLoss* self, LossKind kind, const std::vector<PoolInput>& given) {
@@ -133,8 +192,8 @@ void bind_parts(nb::module_& module) {
 
 void bind_family(nb::module_& module) {
   module.attr("GRID_BITS") = kGridBits;
-  module.attr("MISSED_BITS") = Errors::kMissedBits;
   module.attr("MAX_POINTS") = kMaxPoints;
+  module.attr("MAX_LISTED_PAIRS") = kMaxListedPairs;
   module.attr("MAX_COMPONENTS") = kMaxComponents;
   module.attr("MAX_PRUNING_LABELS") = kMaxPruningLabels;
 
@@ -160,6 +219,14 @@ void bind_family(nb::module_& module) {
   nb::class_<Scoring>(module, "Scoring").def(nb::init<std::vector<int>, Cut, LossKind, int>());
   nb::class_<Mix>(module, "Mix").def(nb::init<std::vector<Row>, Row>());
 
+  nb::exception<TooManyPoints>(module, "TooManyPointsError");
+  nb::class_<Example>(module, "RoundedExample")
+      .def("only", [](const Example& self, const std::vector<bool>& used) {
+        return with_components(self, [&](auto j) { return used.at(j); });
+      });
+  nb::class_<RoughExample>(module, "RoughExample")
+      .def(nb::init<Example, Scoring, std::vector<double>, std::int64_t>());
+
   nb::class_<Dendrogram>(module, "Dendrogram")
       .def("merges",
            [](const Dendrogram& self) {
@@ -168,24 +235,25 @@ void bind_family(nb::module_& module) {
              return merges;
            })
       .def_ro("heights", &Dendrogram::heights)
-      .def("merges_up_to", &Dendrogram::merges_up_to)
-      .def("losses", &losses_of, WithoutGil())
-      .def("clusters_after",
-           [](const Dendrogram& self, std::size_t count) {
-             return clusters_after(static_cast<int>(self.merges.size()) + 1,
-                                   first_merges(self, count));
-           })
+      .def("clusters", &Dendrogram::clusters)
+      .def("cut", &cut_tree, nb::arg().none(), nb::arg())
+      .def("loss_steps", &exact_steps, WithoutGil())
       .def(
-          "loss_after",
-          [](const Dendrogram& self, std::size_t count, const Scoring& scoring) {
-            return Loss(scoring).of_merges(first_merges(self, count));
+          "loss",
+          [](const Dendrogram& self, const Scoring& scoring) {
+            return Loss(scoring).of_merges(self.merges);
           },
           WithoutGil());
 
-  module.def("link", &run, WithoutGil());
+  module.def("missed_bits", &Errors::missed_bits);
+  module.def("can_be_sparse", &can_be_sparse);
+  module.def("round_example", &round_example, WithoutGil());
+  module.def("link", &run, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(),
+             WithoutGil());
+  module.def("cluster_blocks", &run_blocks, WithoutGil());
   module.def("map_loss", &fill_map, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
              nb::arg(), WithoutGil());
-  module.def("rough_losses", &fill_losses, WithoutGil());
+  module.def("rough_steps", &rough_steps);
   module.def("run_execution_tree", &fill_list, WithoutGil());
   module.def("is_reducible", [](const std::vector<Linkage>& linkages) {
     std::vector<Component> components;

@@ -6,15 +6,6 @@
 
 namespace exactune::clustering {
 
-Share pair_loss(LossKind kind, std::int64_t all_pairs, std::int64_t true_pairs, Errors errors) {
-  if (errors.wrong == 0) return {};
-  // The pairs joined are (true - missed) + false, where false = wrong - missed.
-  const std::int64_t joined = true_pairs + errors.wrong - 2 * errors.missed;
-  if (kind != LossKind::ari) return {errors.wrong, true_pairs + joined};
-  return {all_pairs * errors.wrong,
-          true_pairs * (all_pairs - joined) + joined * (all_pairs - true_pairs)};
-}
-
 Loss::Loss(Scoring scoring)
     : scoring_(std::move(scoring)),
       pruning_(scoring_.labels),
@@ -58,9 +49,23 @@ Errors Loss::pair_errors(std::span<const int> clusters) {
 }
 
 Ratio Loss::of_errors(Errors errors) const {
-  if (scoring_.kind == LossKind::pooled_pair_f1) return {errors.packed()};
-  const Share loss = pair_loss(scoring_.kind, pairs_among(labelled_points_), true_pairs_, errors);
-  return {loss.part, loss.whole};
+  if (scoring_.kind == LossKind::hamming) return {errors.wrong};
+  if (scoring_.kind == LossKind::pooled_pair_f1) {
+    return {(Int128{errors.wrong} << Errors::missed_bits(scoring_.labels.size())) + errors.missed};
+  }
+  const auto [part, whole] =
+      pair_loss<Int128>(scoring_.kind, pairs_among(labelled_points_), true_pairs_, errors);
+  return {part, whole};
+}
+
+std::array<double, 2> Loss::statistics(Errors errors, std::int64_t pairs_across) const {
+  if (scoring_.kind == LossKind::pooled_pair_f1) {
+    const std::int64_t wrong = errors.wrong + pairs_across;
+    return {static_cast<double>(wrong),
+            static_cast<double>(2 * (true_pairs_ - errors.missed) + wrong)};
+  }
+  const auto [part, whole] = of_errors(errors);
+  return {approximate_ratio(part, counts_pairs() ? whole : std::max(labelled_points_, 1)), 0};
 }
 
 Ratio Loss::of_clusters(std::span<const int> clusters) {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "clustering/matching.hpp"
+#include "clustering/model.hpp"
 #include "clustering/pruning.hpp"
 #include "geometry/integer.hpp"
 
@@ -29,7 +30,10 @@ struct Errors {
   std::int64_t wrong = 0;
   std::int64_t missed = 0;
 
-  std::int64_t packed() const { return (wrong << kMissedBits) | missed; }
+  // An example that is too large for a table has no map, and may miss more pairs than those hold.
+  static int missed_bits(std::size_t points) { return points > kMaxPoints ? 64 : kMissedBits; }
+
+  bool operator==(const Errors&) const = default;
   static Errors unpacked(std::int64_t cost) {
     return {cost >> kMissedBits, cost & ((std::int64_t{1} << kMissedBits) - 1)};
   }
@@ -47,9 +51,18 @@ struct Share {
   bool operator==(const Share&) const = default;
 };
 
-// One minus the adjusted Rand index, or one minus the F1 score of pairs. `all_pairs` and
-// `true_pairs` count among the labelled points.
-Share pair_loss(LossKind kind, std::int64_t all_pairs, std::int64_t true_pairs, Errors errors);
+// One minus the adjusted Rand index, or one minus the F1 score of pairs, as a numerator and a
+// denominator. `all_pairs` and `true_pairs` count among the labelled points. `Count` must hold the
+// square of `all_pairs`.
+template <class Count>
+std::pair<Count, Count> pair_loss(LossKind kind, Count all_pairs, Count true_pairs, Errors errors) {
+  if (errors.wrong == 0) return {0, 1};
+  // The pairs joined are (true - missed) + false, where false = wrong - missed.
+  const Count joined = true_pairs + errors.wrong - 2 * errors.missed;
+  if (kind != LossKind::ari) return {errors.wrong, true_pairs + joined};
+  return {all_pairs * errors.wrong,
+          true_pairs * (all_pairs - joined) + joined * (all_pairs - true_pairs)};
+}
 
 // How one example's clusters are scored.
 struct Scoring {
@@ -81,6 +94,11 @@ class Loss {
   // The loss after some merges. Under `Cut::best` they make a whole tree.
   Ratio of_merges(std::span<const Pair> merges);
 
+  Ratio of_errors(Errors errors) const;
+  // The numbers that are added up over the examples, in floats: the pooled loss's numerator and
+  // denominator, given the true pairs that lead out of the example, or else the loss as a share.
+  std::array<double, 2> statistics(Errors errors, std::int64_t pairs_across) const;
+
   // What `at_least` needs to know of a clustering.
   struct Summary {
     Errors pairs;
@@ -105,7 +123,6 @@ class Loss {
  private:
   void count_overlaps(std::span<const int> clusters);
   Errors pair_errors(std::span<const int> clusters);
-  Ratio of_errors(Errors errors) const;
 
   Scoring scoring_;
   BestPruning pruning_;

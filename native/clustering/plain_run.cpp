@@ -4,11 +4,17 @@
 #include <numeric>
 
 #include "clustering/linkage_table.hpp"
+#include "clustering/loss.hpp"
 #include "clustering/ranked_mix.hpp"
+#include "clustering/rounding.hpp"
+#include "clustering/sparse_run.hpp"
 #include "geometry/hyperplane.hpp"
 
 namespace exactune::clustering {
 namespace {
+
+// A table is the quicker form while it has at most this many pairs for each listed one.
+constexpr int kPairsPerListed = 4;
 
 // Agglomerative clustering that caches each cluster's nearest neighbour, and renews it lazily. A
 // cluster is named by its slot in the table, and a union takes the higher slot of its two halves.
@@ -28,17 +34,18 @@ class PlainRun {
     }
   }
 
-  Dendrogram run(bool with_heights, Interrupts& interrupts) {
+  Dendrogram run(const Stop& stop, Interrupts& interrupts) {
     const int points = table_.points();
     std::vector<int> node_in_slot(points);
     for (const int slot : slots_) node_in_slot[slot] = table_.first_point(slot);
     for (const int slot : slots_) refresh(slot);
-    Dendrogram tree;
-    for (int node = points; slots_.size() > 1; ++node) {
+    Dendrogram tree{points};
+    for (int node = points; std::ssize(slots_) > stop.clusters; ++node) {
       interrupts.poll();
       const Pair pair = least_pair();
+      if (stop.highest && stop.is_below(height(pair))) break;
       tree.merges.push_back({node_in_slot[pair.a], node_in_slot[pair.b]});
-      if (with_heights) tree.heights.push_back(height(pair));
+      if (stop.with_heights) tree.heights.push_back(height(pair));
       node_in_slot[pair.a] = node;
       merge(pair);
     }
@@ -143,23 +150,50 @@ class PlainRun {
   std::vector<Nearest> nearest_;
 };
 
-}  // namespace
-
-int Dendrogram::merges_up_to(const Ratio& height) const {
-  const auto is_higher = [&](const Ratio& each) {
-    return each.numerator * height.denominator > height.numerator * each.denominator;
-  };
-  return static_cast<int>(std::ranges::find_if(heights, is_higher) - heights.begin());
+// Links an example whose weights are all positive, and apply to the linkages' values.
+Dendrogram link_values(const Example& example, const Row& weights, const Stop& stop,
+                       Interrupts& interrupts) {
+  const bool is_nearly_full =
+      example.points <= kMaxPoints &&
+      pairs_among(example.points) <= kPairsPerListed * std::ssize(example.partners);
+  if (example.is_listed() && !is_nearly_full &&
+      std::ranges::all_of(example.components, can_be_sparse, &Component::linkage)) {
+    if (auto tree = link_sparse(example, weights, stop, interrupts)) return std::move(*tree);
+  }
+  const Example table = as_table(example);
+  return PlainRun(table, weights).run(stop, interrupts);
 }
 
-Dendrogram link(const Example& example, const Row& weights, bool with_heights,
+}  // namespace
+
+std::vector<int> Dendrogram::clusters() const {
+  return numbered_in_order(clusters_after(points, merges));
+}
+
+std::vector<int> numbered_in_order(std::vector<int> names) {
+  std::vector<int> numbers(names.size(), -1);
+  for (int count = 0; int& name : names) {
+    if (numbers[name] < 0) numbers[name] = count++;
+    name = numbers[name];
+  }
+  return names;
+}
+
+Dendrogram link(const Example& example, const Row& weights, const Stop& stop,
                 Interrupts& interrupts) {
-  if (!example.mixes_metrics) return PlainRun(example, weights).run(with_heights, interrupts);
-  // The linkages that allow a mix of metrics depend only on the order of the distances.
-  const RankedMix ranked(example, weights, interrupts);
-  const Example by_rank{example.points, {{example.components.front().linkage, ranked.ranks()}}};
-  // The ranks are one component, of weight 1. Each height is then a rank, and is turned back.
-  Dendrogram tree = link(by_rank, {1}, with_heights, interrupts);
+  const Example used = with_components(example, [&](auto j) { return weights[j].sign() > 0; });
+  Row positive = weights;
+  std::erase(positive, 0);
+  if (!used.mixes_metrics) return link_values(used, positive, stop, interrupts);
+
+  // The linkages that allow a mix of metrics depend only on the order of the distances. So their
+  // ranks become one component, of weight 1. Each height is then a rank, and is turned back.
+  const RankedMix ranked(used, positive, interrupts);
+  Example by_rank = used;
+  by_rank.components = {{used.components.front().linkage, ranked.ranks()}};
+  Stop at_rank = stop;
+  if (stop.highest) at_rank.highest = {ranked.count_up_to(*stop.highest) - 1};
+  Dendrogram tree = link_values(by_rank, {1}, at_rank, interrupts);
   for (Ratio& height : tree.heights) height = {ranked.distance(height.numerator.to_int128())};
   return tree;
 }

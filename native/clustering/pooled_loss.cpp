@@ -34,8 +34,8 @@ Share PooledLoss::share(const Pool& pool, Errors errors, bool is_open) const {
   if (is_open && kind_ == LossKind::ari && 2 * pool.true_pairs > all_pairs) {
     errors.missed = errors.wrong;
   }
-  const Share loss = pair_loss(kind_, all_pairs, pool.true_pairs, errors);
-  return is_open && loss.part > loss.whole ? Share{1, 1} : loss;
+  const auto [part, whole] = pair_loss(kind_, all_pairs, pool.true_pairs, errors);
+  return is_open && part > whole ? Share{1, 1} : Share{part, whole};
 }
 
 PooledLoss::Score PooledLoss::score(const std::vector<Errors>& errors,

@@ -12,6 +12,7 @@ constexpr int kEntryBits = 28;
 constexpr int kDigitBits = 11;
 constexpr int kDigits = 3;
 static_assert(std::int64_t{kMaxPoints} * kMaxPoints / 2 < 1 << kEntryBits);
+static_assert(kMaxListedPairs < 1 << kEntryBits);
 
 std::size_t entry_of(std::uint64_t key) { return key & ((1 << kEntryBits) - 1); }
 
@@ -63,6 +64,13 @@ RankedMix::RankedMix(const Example& example, const Row& weights, Interrupts& int
 }
 
 Integer RankedMix::distance(std::size_t rank) const { return sum(entry_of(keys_[rank])); }
+
+std::int64_t RankedMix::count_up_to(const Ratio& height) const {
+  const auto is_low = [&](std::uint64_t key) {
+    return sum(entry_of(key)) * height.denominator <= height.numerator;
+  };
+  return std::ranges::partition_point(keys_, is_low) - keys_.begin();
+}
 
 double RankedMix::estimate(std::size_t entry) const {
   double total = 0;

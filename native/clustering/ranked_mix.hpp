@@ -9,16 +9,18 @@ namespace exactune::clustering {
 
 // The exact order of the mixed distances: for each pair of points, the weighted sum of its
 // distances under each metric. The sums are too wide to store, so they are sorted by their leading
-// bits in floats, and only near ties are compared exactly. An entry is a pair's index in the
-// condensed order.
+// bits in floats, and only near ties are compared exactly. An entry is an index into each
+// component's distances.
 class RankedMix {
  public:
   RankedMix(const Example& example, const Row& weights, Interrupts& interrupts);
 
-  // Each sum's rank, in SciPy's condensed order. Equal sums have equal ranks.
+  // Each sum's rank, by entry. Equal sums have equal ranks.
   std::span<const std::int64_t> ranks() const { return ranks_; }
   // The exact sum that has this rank.
   Integer distance(std::size_t rank) const;
+  // The number of sums that are at most `height`, which are those of a lower rank.
+  std::int64_t count_up_to(const Ratio& height) const;
 
  private:
   // An entry's sum in floats, up to a common factor, and then exactly.

@@ -3,18 +3,20 @@
 import enum
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from typing import TypeAlias, type_check_only
+from typing import Any, TypeAlias, type_check_only
 
 import numpy as np
 from numpy.typing import NDArray
 
 _Row: TypeAlias = Sequence[int]
 _Check: TypeAlias = Callable[[], None]
-_Input: TypeAlias = tuple[int, Sequence[tuple[Linkage, NDArray[np.int64]]], bool]
+# The points; each component's linkage, distances, missing distance and least reach of its grid;
+# whether metrics are mixed; and the CSR indices of any listed pairs.
+_Input: TypeAlias = tuple[int, Sequence[tuple[Linkage, Any, float, float]], bool, Any]
 
 MAX_DIMENSION: int
 GRID_BITS: int
-MISSED_BITS: int
+MAX_LISTED_PAIRS: int
 MAX_POINTS: int
 MAX_COMPONENTS: int
 MAX_PRUNING_LABELS: int
@@ -213,14 +215,26 @@ class Dendrogram:
     @property
     def heights(self) -> list[Fraction]: ...
     def merges(self) -> list[tuple[int, int]]: ...
-    def merges_up_to(self, height: Fraction, /) -> int: ...
-    def clusters_after(self, merges: int, /) -> list[int]: ...
-    def losses(self, scoring: Scoring, check: _Check, /) -> list[Fraction]: ...
-    def loss_after(self, merges: int, scoring: Scoring, /) -> Fraction: ...
+    def cut(self, highest: Fraction | None, clusters: int, /) -> Dendrogram: ...
+    def clusters(self) -> list[int]: ...
+    def loss(self, scoring: Scoring, /) -> Fraction: ...
+    def loss_steps(
+        self, scoring: Scoring, unit: Fraction | int, check: _Check, /
+    ) -> list[tuple[Fraction, Fraction]]: ...
+
+class TooManyPointsError(Exception): ...
+
+class RoundedExample:
+    def only(self, components: Sequence[bool], /) -> RoundedExample: ...
+
+class RoughExample:
+    def __init__(
+        self, example: RoundedExample, scoring: Scoring, factors: Sequence[float], across: int, /
+    ) -> None: ...
 
 class PairGraph:
     def __init__(
-        self, blocks: Sequence[tuple[_Input, Mix, _Row, Sequence[float], int]], mix: Mix, /
+        self, blocks: Sequence[tuple[RoundedExample, Mix, _Row, Sequence[float], int]], mix: Mix, /
     ) -> None: ...
 
 class PooledLoss:
@@ -238,17 +252,26 @@ class PartSearch(CellSearch):
     ) -> None: ...
 
 def is_reducible(linkages: Sequence[Linkage], /) -> bool: ...
-def rough_losses(
-    example: _Input,
-    scoring: Scoring,
-    settings: NDArray[np.float64],
-    into: NDArray[np.float64],
+def can_be_sparse(linkage: Linkage, /) -> bool: ...
+def missed_bits(points: int, /) -> int: ...
+def round_example(given: _Input, /) -> tuple[RoundedExample, list[tuple[int, int, int]]]: ...
+def link(
+    example: RoundedExample,
+    weights: _Row,
+    highest: Fraction | None,
+    clusters: int,
+    with_heights: bool,
     check: _Check,
     /,
-) -> None: ...
-def link(example: _Input, weights: _Row, with_heights: bool, check: _Check, /) -> Dendrogram: ...
+) -> Dendrogram: ...
+def cluster_blocks(
+    given: _Input, blocks: Any, weigh: Callable[[list[int], int], Any], check: _Check, /
+) -> list[int]: ...
+def rough_steps(
+    examples: Sequence[RoughExample], weights: Sequence[float], highest: float, check: _Check, /
+) -> tuple[NDArray[np.float64], list[int]]: ...
 def map_loss(
-    example: _Input,
+    example: RoundedExample,
     mix: Mix,
     scoring: Scoring,
     into: CostMap,
@@ -257,7 +280,7 @@ def map_loss(
     /,
 ) -> list[int]: ...
 def run_execution_tree(
-    example: _Input, mix: Mix, scoring: Scoring, into: CellList, check: _Check, /
+    example: RoundedExample, mix: Mix, scoring: Scoring, into: CellList, check: _Check, /
 ) -> None: ...
 def lane_counts() -> list[int]: ...
 

@@ -1,7 +1,9 @@
 """Missing and sparse distances, their blocks, and clustering block by block."""
 
+import math
 import pickle
 from fractions import Fraction
+from itertools import combinations_with_replacement
 
 import numpy as np
 import pandas as pd
@@ -13,9 +15,11 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import pdist, squareform
 from sklearn.metrics import adjusted_rand_score
 from sklearn.metrics.cluster import pair_confusion_matrix
+from sklearn.neighbors import kneighbors_graph
 
 import exactune as et
-from exactune.clustering import Distances, Linkage, MixedMetric, Points, _sparse
+from exactune._results import record_of
+from exactune.clustering import Distances, Linkage, MixedMetric, Points, linkage_matrix
 
 OPTIONS = {"cut": "threshold", "loss": "pooled_pair_f1"}
 
@@ -39,8 +43,7 @@ def tuned(family):
 
 @pytest.mark.parametrize("name", ["single", "complete", "average", "median_low"])
 @pytest.mark.parametrize("seed", range(6))
-def test_blocks_get_the_clusters_of_the_full_matrix(seed, name, monkeypatch):
-    monkeypatch.setattr(_sparse, "_PAIRS_AT_ONCE", 16)
+def test_blocks_get_the_clusters_of_the_full_matrix(seed, name):
     sparse, full, _ = candidates(seeded(seed, 31), is_tied=seed % 2)
     result = tuned(MixedMetric(name, ["a", "b"], **OPTIONS))
     for threshold in (0, 0.5, 1.3):
@@ -148,15 +151,115 @@ def test_a_wide_cluster_around_a_tight_one_has_true_distances():
     assert Distances({"d": pdist(points)}, labels)._label_count == 2
 
 
-def test_more_points_than_one_run_takes():
-    first = np.arange(0, 40_000, 2)
-    example = Distances({"a": coo_array((first % 4, (first, first + 1)), (40_000,) * 2)}, missing=9)
-    assert tuned(Linkage(["average:a"], **OPTIONS)).apply(example).max() + 1 == 30_000
-    with pytest.raises(et.LimitError, match=r"blocks\(\)"):
-        et.tune(Linkage(["average:a"], **OPTIONS), [example])
-    chain = coo_array((np.ones(19_999), (np.arange(19_999), np.arange(1, 20_000))), (20_000,) * 2)
-    with pytest.raises(et.LimitError, match="20,000 points in one block"):
-        Distances({"a": chain}, missing=9).blocks()
+def graph(rng, size, missing):
+    """Return distances with hubs and many ties: listed, in full, and as sparse matrices."""
+    appeal = rng.random(size) ** 3 + 0.03
+    is_listed = np.triu(rng.random((size, size)) < np.outer(appeal, appeal) + 0.03, 1)
+    sparse, full, levels = {}, {}, rng.choice([2, 4, 1024])
+    for name in "ab":
+        square = np.where(is_listed, rng.integers(0, levels + 1, (size, size)) / levels, missing)
+        sparse[name] = coo_array((square[is_listed], np.nonzero(is_listed)), shape=(size, size))
+        full[name] = squareform(square, checks=False)
+    return Distances(sparse, missing=missing), Distances(full), sparse
+
+
+MIXES = [
+    *(Linkage([f"{name}:a"], **OPTIONS) for name in ("single", "complete", "average")),
+    *(MixedMetric(name, ["a", "b"], **OPTIONS) for name in ("single", "complete")),
+    *(
+        Linkage([f"{first}:a", f"{second}:b"], **OPTIONS)
+        for first, second in combinations_with_replacement(["single", "complete", "average"], 2)
+    ),
+    Linkage(["single:a", "average:a", "complete:b"], **OPTIONS),
+]
+
+
+@pytest.mark.parametrize("family", MIXES, ids=repr)
+def test_listed_pairs_give_the_tree_and_the_clusters_of_the_full_matrix(family):
+    result = tuned(family)
+    names = [name for name in result.params if name != "threshold"]
+    for seed in range(24):
+        rng, missing = seeded(seed, 38), [1, 0.75, 0.5][seed % 3]
+        listed, full, _ = graph(rng, rng.integers(20, 70), missing)
+        counts = rng.multinomial(8, np.ones(len(names)) / len(names))
+        params = dict(zip(names, counts / 8, strict=True))
+        for threshold in (0.25, missing - 2**-9, missing, 0.875):
+            params["threshold"] = threshold
+            found, expected = (result.apply(each, params=params) for each in (listed, full))
+            assert found.tolist() == expected.tolist()
+        trees = (linkage_matrix(result, each, params=params) for each in (listed, full))
+        np.testing.assert_array_equal(*trees)
+
+
+@pytest.mark.parametrize("loss", ["hamming", "ari", "pair_f1", "pooled_pair_f1"])
+@pytest.mark.parametrize("seed", range(5))
+def test_one_run_scores_every_threshold(seed, loss):
+    rng = seeded(seed, 39)
+    labels = [None if rng.random() < 0.1 else rng.integers(3 + 6 * seed) for _ in range(80)]
+    example = Distances(graph(rng, 80, 1)[2], labels, missing=1, as_given=True)
+    result = et.tune(Linkage(["average:a"], cut="threshold", loss=loss), [example])
+    problem = record_of(result).get_resampler().problem
+    heights, losses = problem.objective.rough_runs(problem).losses([1], 2)
+    merges = np.unique(linkage_matrix(result, example, params="optimum")[:, 2])
+    scores = []
+    for threshold in np.append(0, merges) + 1e-9:
+        scores.append(problem.evaluate({"average:a": 1, "threshold": threshold}))
+        assert losses[heights.searchsorted(threshold) - 1] == pytest.approx(float(scores[-1]))
+    assert (result.status, result.score) == ("optimal", min(scores))
+
+
+def chain(size, far=0.8):
+    """Return connected points in twos, and their labels."""
+    first = np.arange(size - 1)
+    values = np.where(first % 2, far, 0.1)
+    return coo_array((values, (first, first + 1)), (size, size)), np.arange(size) // 2
+
+
+def test_more_connected_points_than_a_table_takes():
+    matrix, labels = chain(17_000)
+    whole = Distances({"a": matrix, "b": matrix}, labels, missing=1)
+    result = et.tune(Linkage(["complete:a"], **OPTIONS), whole.blocks())
+    assert (result.status, result.score) == ("optimal", 0)
+    assert result.apply(whole, params="optimum").tolist() == labels.tolist()
+    family = Linkage(["single:a", "average:b"], cut="threshold", loss="ari")
+    assert et.evaluate(family, [whole], {"single:a": 1, "average:b": 0, "threshold": 0.9}) == 1
+    with pytest.raises(et.LimitError, match="for a partition"):
+        et.partition(family, [whole])
+
+
+def test_pairs_are_counted_beyond_32_bits():
+    matrix, _ = chain(size := 140_000)
+    example = Distances({"a": matrix}, (np.arange(size) // (size // 2)).tolist(), missing=1)
+    params, true = {"single:a": 1, "threshold": 0.5}, 2 * math.comb(size // 2, 2)
+    found = et.evaluate(Linkage(["single:a"], **OPTIONS), [example], params)
+    assert found == Fraction(true - size // 2, true + size // 2)
+
+
+def test_what_needs_too_large_a_table_is_refused_by_name():
+    matrix, labels = chain(17_000, far=2)
+    example = Distances({"a": matrix}, labels, missing=1)
+    with pytest.raises(et.LimitError, match=r"ward linkage needs all pairs.*blocks\(\)"):
+        et.tune(Linkage(["ward:a"], **OPTIONS), [example])
+    with pytest.raises(et.LimitError, match=r"median_low linkage needs all pairs.*fewer pairs"):
+        tuned(Linkage(["median_low:a"], **OPTIONS)).apply(example)
+    result = et.tune(Linkage(["average:a"], **OPTIONS), [example])
+    assert result.score == 0
+    with pytest.raises(et.LimitError, match="further apart than `missing`"):
+        result.apply(example, params={"average:a": 1, "threshold": 1})
+    on_points = et.tune(Linkage(["average"], **OPTIONS), [Points([[0], [1], [5]], [0, 0, 1])])
+    with pytest.raises(et.LimitError, match="nearest neighbours") as caught:
+        on_points.apply(np.zeros((17_000, 1)))
+    assert "subsample" not in str(caught.value)
+
+
+def test_a_graph_of_neighbours_from_scikit_learn():
+    labels = np.arange(300) // 3
+    X = seeded(40).normal(size=(100, 16))[labels] + seeded(41).normal(size=(300, 16)) / 99
+    found = kneighbors_graph(X.astype("f4"), 2, mode="distance", metric="cosine")
+    example = Distances({"cosine": found}, labels, missing=1)
+    assert et.tune(Linkage(["average:cosine"], **OPTIONS), [example]).score == 0
+    with pytest.raises(et.InputError, match="mode='distance'"):
+        Distances({"cosine": kneighbors_graph(X, 2)}, missing=1)
 
 
 @pytest.mark.parametrize(

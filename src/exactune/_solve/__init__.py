@@ -50,7 +50,7 @@ from exactune._solve.heuristic._smooth_fit import (
     signs_of,
     softmax_fit,
 )
-from exactune._solve.maps._examples import WeightedExamples
+from exactune._solve.maps._examples import PreparedExamples, WeightedExamples
 from exactune._solve.maps._instance import (
     Cost,
     Detail,

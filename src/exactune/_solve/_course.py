@@ -14,7 +14,6 @@ from fractions import Fraction
 from functools import partial
 from typing import NamedTuple
 
-from exactune import _native
 from exactune._errors import InputError
 from exactune._numbers import Number, Setting, rounded_text
 from exactune._solve._effort import Effort
@@ -22,7 +21,7 @@ from exactune._solve._faces import FaceSolver
 from exactune._solve._problem import NUDGE, Algorithm, Problem
 from exactune._solve._request import Goal, Request
 from exactune._solve._requirements import Requirement, UnmetError, in_words
-from exactune._solve._solver import Scored, Solution, Solver
+from exactune._solve._solver import Scored, Solution
 from exactune._solve.heuristic._heuristic import PrimalHeuristic
 from exactune._solve.heuristic._time_sharing import TimeSharing
 from exactune.geometry.internal import Space
@@ -198,7 +197,9 @@ def solve(problem: Problem, baselines: dict[str, Scored]) -> Answer:
         best = _shortened(problem, heuristic, best)
     on_boundary = beats_the_cells or (not is_inside and _rests_on_a_tie(problem, best))
     status = _status(problem, best.score, bound)
-    reason = _why_given_up(profile, solver) if status == "unproved" else None
+    reason = None
+    if status == "unproved":
+        reason = _OUT_OF_REACH if solver.can_finish else problem.objective.why_unprovable(profile)
     is_optimal = runner.stop is None and status == "optimal"
     if doubt := problem.objective.doubt(problem, best, is_optimal=is_optimal):
         bound, status = -sign * math.inf, runner.stop or "unproved"
@@ -238,15 +239,6 @@ def _search(problem: Problem, solver: FaceSolver, sharing: TimeSharing) -> Solut
         sharing.run_heuristic_alone()
         runner.stop = runner.stop or ("time_limit" if runner.has_deadline else "unproved")
     return solver.solution()
-
-
-def _why_given_up(problem: Problem, solver: Solver) -> str:
-    if solver.can_finish:
-        return _OUT_OF_REACH
-    return (
-        f"A proof can have at most {_native.MAX_DIMENSION} free parameters, and there are "
-        f"{len(problem.reduced.free)}. For a proof, tune fewer; to search longer, set a time limit."
-    )
 
 
 def _warm_start(problem: Problem, heuristic: PrimalHeuristic) -> Scored | None:

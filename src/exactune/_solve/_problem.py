@@ -24,6 +24,7 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from exactune import _native
 from exactune._errors import InputError, require_choice
 from exactune._numbers import Floats, Number, Setting, as_float, as_text, setting_as_text
 from exactune._runtime import Runner
@@ -306,6 +307,14 @@ class Objective(ABC):
     @abstractmethod
     def solver(self, problem: Problem, start: Scored | None) -> Solver:
         """Return the search for the optimum. `start` is the best feasible baseline."""
+
+    def why_unprovable(self, problem: Problem) -> str:
+        """Say why `solver` has returned one that cannot finish."""
+        return (
+            f"A proof can have at most {_native.MAX_DIMENSION} free parameters, and there are "
+            f"{len(problem.reduced.free)}. For a proof, tune fewer; to search longer, set a time "
+            "limit."
+        )
 
     @abstractmethod
     def tiling(self, problem: Problem) -> Tiling:

@@ -35,9 +35,11 @@ from exactune.clustering._matrices import (
     refuse_doubtful_labels,
 )
 from exactune.clustering._model import Metric
-from exactune.clustering._sparse import ListedPairs
+from exactune.clustering._sparse import ListedPairs, is_connectivity
 
 UNLABELLED = -1
+# A block of up to so many points is known to saved results and the cache by its full matrices.
+_MOST_POINTS_IN_FULL = 4_000
 # About so many pairs are enough to tell similarities from distances.
 _SAMPLED_PAIRS = 2**16
 # With a lower share of distinct points within the examples, equal points arise by chance, and do
@@ -61,6 +63,8 @@ class Origin:
 class Example(Pickled, ABC):
     """A set of points that are clustered together, with any labels as numbers from 0."""
 
+    # The listed pairs of `Distances` whose matrices are all sparse.
+    _pairs: ListedPairs | None = None
     # Whether `Distances.blocks` made this example.
     _is_a_block: bool = False
     # The true pairs between this block and earlier ones, which no setting can join.
@@ -77,8 +81,11 @@ class Example(Pickled, ABC):
         self.group: Hashable = None
 
     @abstractmethod
-    def _distances(self, metric: str | None, defined: Mapping[str, Metric]) -> Floats:
-        """Return condensed distances, finite and not negative. None asks for the default."""
+    def _distances(self, metric: str | None, defined: Mapping[str, Metric]) -> tuple[Floats, float]:
+        """Return the distances, condensed or of the listed pairs, and that of the other pairs.
+
+        All are finite and not negative. None asks for the default metric.
+        """
 
     @abstractmethod
     def _content(self) -> object:
@@ -156,7 +163,7 @@ class Points(Example):
             other._coordinates = (points - points.mean(axis=0)) / spread
         return other
 
-    def _distances(self, metric: str | None, defined: Mapping[str, Metric]) -> Floats:
+    def _distances(self, metric: str | None, defined: Mapping[str, Metric]) -> tuple[Floats, float]:
         metric = metric or "euclidean"
         distance, columns = defined.get(metric, Metric(metric))
         points = self._coordinates[:, self._positions(columns, metric)]
@@ -167,7 +174,7 @@ class Points(Example):
             raise InputError(f"SciPy cannot compute the metric {metric!r}: {error}") from error
         if not (np.isfinite(distances).all() and (distances >= 0).all()):
             raise InputError(self._explain_undefined(metric, points, distances))
-        return distances
+        return distances, 0
 
     def _content(self) -> object:
         return self._coordinates, self._codes
@@ -249,9 +256,6 @@ class Distances(Example):
         <Distances: 3 points, 2 labels>
     """
 
-    # If all the matrices are sparse, they are kept here and `_matrices` is empty.
-    _pairs: ListedPairs | None = None
-
     def __init__(
         self,
         matrices: Mapping[str, ArrayLike],
@@ -266,6 +270,11 @@ class Distances(Example):
         self._matrices: dict[str, Floats] = {}
         if all(map(issparse, matrices.values())):
             self._pairs = ListedPairs.of(matrices, fills)
+            if len(matrices) == 1 and is_connectivity(*matrices.values()):
+                refuse_doubt(
+                    "every neighbour is at 1; in scikit-learn, pass mode='distance'",
+                    as_given=as_given,
+                )
             super().__init__(self._pairs.size, labels, as_given=as_given)
             self._refuse_similarities(as_given=as_given)
             return
@@ -314,9 +323,6 @@ class Distances(Example):
             order. A point that is in no pair is a block by itself. Full matrices are one block.
             The pooled loss counts the true pairs between blocks as missed.
 
-        Raises:
-            LimitError: If a block has more points than one run can take.
-
         Example:
             >>> from scipy.sparse import coo_array
             >>> from exactune.clustering import Distances
@@ -324,22 +330,20 @@ class Distances(Example):
             >>> Distances({"name": name}, ["a", "b", "a", "c"], missing=1).blocks()
             [<Distances: 3 points, 2 labels>, <Distances: 1 points, 1 labels>]
         """
-        if self._pairs is None:
+        if self._pairs is None or self._is_a_block:
             return [self]
         # `seen` counts the points of each label in the blocks so far.
         blocks, seen = [], Counter[int]()
-        for batch in self._pairs.batches(list(self._pairs.values)):
-            for points, pairs in batch.slices():
-                codes = [self._codes[point] for point in batch.points[points].tolist()]
-                block = object.__new__(Distances)
-                block._matrices = {name: own[pairs] for name, own in batch.distances.items()}
-                block._take_labels({"labels": codes, "origin": None, "group": self.group})
-                block._is_a_block = True
-                # Each true pair between two blocks is counted once, in the later block.
-                if across := sum(seen[code] for code in codes if code != UNLABELLED):
-                    block._pairs_across = across
-                seen.update(codes)
-                blocks.append(block)
+        for points, pairs in self._pairs.blocks():
+            codes = [self._codes[point] for point in points]
+            block = object.__new__(Distances)
+            block._matrices, block._pairs, block._is_a_block = {}, pairs, True
+            block._take_labels({"labels": codes, "origin": None, "group": self.group})
+            # Each true pair between two blocks is counted once, in the later block.
+            if across := sum(seen[code] for code in codes if code != UNLABELLED):
+                block._pairs_across = across
+            seen.update(codes)
+            blocks.append(block)
         return blocks
 
     def _name_of(self, metric: str | None) -> str:
@@ -355,12 +359,14 @@ class Distances(Example):
             )
         return metric
 
-    def _distances(self, metric: str | None, defined: Mapping[str, Metric]) -> Floats:
-        name = self._name_of(metric)
-        return self._pairs.condensed(name) if self._pairs else self._matrices[name]
+    def _distances(self, metric: str | None, defined: Mapping[str, Metric]) -> tuple[Floats, float]:
+        name, pairs = self._name_of(metric), self._pairs
+        return (pairs.values[name], pairs.missing[name]) if pairs else (self._matrices[name], 0)
 
     def _content(self) -> object:
-        return self._pairs._asdict() if self._pairs else self._matrices, self._codes
+        if (pairs := self._pairs) and self._is_a_block and self._size <= _MOST_POINTS_IN_FULL:
+            return {name: pairs.condensed(name) for name in pairs.values}, self._codes
+        return pairs._asdict() if pairs else self._matrices, self._codes
 
     def _to_pickle(self) -> dict[str, Any]:
         own: dict[str, Any] = {"matrices": self._matrices}

@@ -7,7 +7,6 @@ A *map* is one example's loss on every cell of the parameters, and is what the c
 """
 
 import copy
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -33,13 +32,9 @@ from exactune._results import (
 )
 from exactune._solve import Goal, Problem, Request
 from exactune.clustering._examples import Example, Points, independent_examples
-from exactune.clustering._instance import (
-    ExecutionTreeInstance,
-    LinkageInstance,
-    check_memory,
-    check_size,
-)
+from exactune.clustering._instance import ExecutionTreeInstance, LinkageInstance
 from exactune.clustering._model import (
+    ANY_HEIGHT,
     THRESHOLD,
     Component,
     MetricDefinitions,
@@ -49,17 +44,14 @@ from exactune.clustering._model import (
 )
 from exactune.clustering._new_data import Clusterer, TunedOn
 from exactune.clustering._objective import ClusteringObjective
-from exactune.geometry.internal import (
-    Space,
-    distinct_names,
-    narrowed,
-    ranges_of,
-    weights_of,
-    with_ranges,
+from exactune.clustering._sizes import (
+    SUBSAMPLE,
+    are_too_sparse_to_map,
+    check_memory,
+    check_size,
+    sparse_remedy,
 )
-
-# The threshold's range until the examples or the user's limits narrow it.
-_ANY_HEIGHT = (Fraction(0), Fraction(10**300))
+from exactune.geometry.internal import Space, distinct_names, weights_of, with_ranges
 
 
 class ClusteringDefinition(StepwiseDefinition):
@@ -81,7 +73,7 @@ class ClusteringDefinition(StepwiseDefinition):
         if model.has_threshold:
             if THRESHOLD in names:
                 raise InputError(f"{THRESHOLD!r} names the stopping height; rename that metric")
-            space = with_ranges(space, {THRESHOLD: _ANY_HEIGHT})
+            space = with_ranges(space, {THRESHOLD: (Fraction(0), ANY_HEIGHT)})
         self.space = space
         self.tuned_on = TunedOn(has_default_scale=scale is None)
 
@@ -171,17 +163,6 @@ class ClusteringDefinition(StepwiseDefinition):
             return {}
         return {pure: {name: Fraction(name == pure) for name in names} for pure in names}
 
-    def searched_space(self, request: Request) -> Space:
-        """Return the space to search. A threshold with no limits ranges until all has merged."""
-        space = super().searched_space(request)
-        if not self.model.has_threshold or ranges_of(space)[THRESHOLD][1] < _ANY_HEIGHT[1]:
-            return space
-        examples = request.listed_examples()
-        self.check_examples(examples, threads=1, mapped=True)
-        highest = max(self.instance(each, i).highest_merge() for i, each in enumerate(examples))
-        low = ranges_of(space)[THRESHOLD][0]
-        return narrowed(space, {THRESHOLD: (low, _round_up(max(highest, low)))}, None)
-
     def check_examples(self, examples: Sequence[Any], *, threads: int, mapped: bool) -> None:
         """Refuse examples of the wrong type, without labels, or too large to run or to map."""
         for index, example in enumerate(examples):
@@ -190,13 +171,19 @@ class ClusteringDefinition(StepwiseDefinition):
                     f"example {index} is a {type(example).__name__}; "
                     "pass Points(X, labels) or Distances({name: matrix}, labels)"
                 )
+        mapped = mapped and not are_too_sparse_to_map(examples, self.model)
+        linkage, tables = self.model.table_linkage(), []
+        for index, example in enumerate(examples):
             with located(example._place(index)):
-                check_size(example, self.model, mapped=mapped)
+                if linkage or not example._pairs or mapped:
+                    by_blocks = example._pairs and sparse_remedy(linkage, "tune on small blocks()")
+                    check_size(example._size, self.model, by_blocks or SUBSAMPLE, mapped=mapped)
+                    tables.append(example._size)
                 # A block with no label is no mistake of the user's, and is only left out.
                 if example._label_count or not example._is_a_block:
                     self._check_labels(example._label_count)
-        sizes = [example._size for example in examples]
-        check_memory(sizes, self.model, threads=threads, mapped=mapped)
+        remedy = f"pass fewer examples, run fewer jobs, or {SUBSAMPLE}"
+        check_memory(tables, self.model, remedy, threads=threads, mapped=mapped)
 
     def _check_labels(self, count: int) -> None:
         if count == 0:
@@ -427,7 +414,7 @@ def linkage_matrix(result: Result, data: Any, *, params: Params = None) -> Float
 
     Raises:
         InputError: If the result is another family's, or the data lacks a column or a metric.
-        LimitError: If there are more than 16,000 points.
+        LimitError: If there are more than 16,000 points, and a table of all pairs is needed.
 
     Example:
         >>> import exactune as et
@@ -441,18 +428,8 @@ def linkage_matrix(result: Result, data: Any, *, params: Params = None) -> Float
         family := definition_of(result.family), ClusteringDefinition
     ):
         raise InputError("the first argument must be the result of tuning a clustering")
-    return family.clusterer.instance(data).linkage_matrix(
-        chosen_setting(result, params), never_stop
-    )
-
-
-def _round_up(height: Fraction) -> Fraction:
-    """Return the next greater number of two significant digits."""
-    if not height:
-        return Fraction(1)
-    digits = math.floor(math.log10(height.numerator) - math.log10(height.denominator))
-    unit = Fraction(10) ** (digits - 1)
-    return (height // unit + 1) * unit
+    setting = chosen_setting(result, params)
+    return family.clusterer.instance(data, setting).clusters_and_matrix(setting, 1, never_stop)[1]
 
 
 def _parse_component(name: str) -> Component:

@@ -14,10 +14,12 @@ import numpy as np
 
 from exactune import _native
 from exactune._errors import InputError, LimitError, listing, missing_function, require_choice
-from exactune._numbers import Number, from_texts, positive, to_text
+from exactune._numbers import Number, Setting, from_texts, positive, to_text
 from exactune.geometry.internal import ReducedSpace
 
 THRESHOLD = "threshold"
+# The top of the threshold's range until the examples or the user's limits lower it.
+ANY_HEIGHT = Fraction(10**300)
 
 Distance: TypeAlias = str | Callable[[Any, Any], float]
 Columns: TypeAlias = slice | Iterable[int] | Iterable[str]
@@ -140,6 +142,11 @@ class Model:
     def has_a_function(self) -> bool:
         """Whether a metric is the user's own function, which can be neither cached nor printed."""
         return any(callable(metric.distance) for metric in self.metrics.values())
+
+    def table_linkage(self, setting: Setting | None = None) -> str | None:
+        """Name a linkage that cannot run on listed pairs alone, if any has weight."""
+        used = (each.linkage for each in self.components if not setting or setting[each.name])
+        return next((each.name for each in used if not _native.can_be_sparse(each)), None)
 
     def used_on(self, reduced: ReducedSpace) -> list[str]:
         """Return the components whose weights are not 0 throughout the reduced space."""

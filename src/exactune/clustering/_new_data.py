@@ -1,17 +1,15 @@
 """Clustering new data with tuned parameters, which is what `Result.apply` does for this family.
 
 `TunedOn` records the columns and sizes of the examples, and `Clusterer` holds new data to them.
-Sparse distances under a threshold are clustered by *blocks*, the sets of points that their stored
-pairs connect, so that no table of all pairs is needed. The native code takes whole numbers, so
-each block's distances are first multiplied by a power of two, its *shift*, and rounded.
+Sparse distances under a threshold may be clustered by *blocks*, the sets of points that their
+listed pairs connect.
 """
 
 import copy
 import itertools
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache
 from typing import Any, Self
 
 import numpy as np
@@ -24,22 +22,18 @@ from exactune._errors import InputError, listing, located
 from exactune._io import comparable, frame_names, frame_table, is_frame
 from exactune._numbers import Setting
 from exactune.clustering._examples import Distances, Example, Points
-from exactune.clustering._instance import (
-    LinkageInstance,
-    Weighting,
-    check_memory,
-    check_size,
-    grid_shift,
-    native_input,
-    on_grid,
-    scaling_of,
-)
+from exactune.clustering._instance import LinkageInstance
 from exactune.clustering._model import THRESHOLD, Model
-from exactune.clustering._sparse import Batch, numbered_in_order, pairs_among, starts_of
+from exactune.clustering._rounding import native_input, scaling_of
+from exactune.clustering._sizes import check_memory, check_size, far_pairs_refusal, sparse_remedy
 
 # Ward's scaled height suits data with up to this many times more or fewer points than in tuning.
 _SIMILAR_SIZE = 2
 _BY_CENTROIDS = (_native.Linkage.ward, _native.Linkage.centroid)
+_USE_NEIGHBOURS = (
+    "cluster parts of the data, or pass each point's nearest neighbours as a sparse matrix in "
+    "Distances, for single, complete or average linkage"
+)
 
 
 @dataclass(frozen=True)
@@ -165,18 +159,27 @@ class Clusterer:
         if isinstance(data, list) and any(isinstance(each, Example) for each in data):
             return self._apply_to_each(data, setting, options)
         if self._goes_by_blocks(data, setting):
-            return _cluster_blocks(data, self.model, setting)
-        instance = self.instance(data)
+            return self._cluster_blocks(data, setting)
+        instance = self.instance(data, setting)
         self.refuse_other_sizes([instance.size], setting)
         count = instance.checked_count(options["n_clusters"]) if options else None
         return np.array(instance.clusters(setting, count, never_stop), dtype=np.intp)
 
-    def instance(self, data: Any) -> LinkageInstance:
-        """Check new points or distances, and prepare them for a run."""
+    def instance(self, data: Any, setting: Setting | None = None) -> LinkageInstance:
+        """Check new points or distances, and prepare them for a run at this setting or at any."""
         example = data if isinstance(data, Distances) else self.tuned_on.points(data)
-        check_size(example, self.model, mapped=False)
-        check_memory([example._size], self.model, threads=1, mapped=False)
+        self._check_table(example, example._size, setting)
         return LinkageInstance(example, self.model)
+
+    def _check_table(self, example: Example, points: int, setting: Setting | None) -> None:
+        """Refuse so many of an example's points together, if they need too large a table."""
+        remedy = _USE_NEIGHBOURS
+        if example._pairs:
+            if not (linkage := self.model.table_linkage(setting)):
+                return
+            remedy = sparse_remedy(linkage, "list fewer pairs, so that they connect fewer points")
+        check_size(points, self.model, remedy)
+        check_memory([points], self.model, remedy)
 
     def _apply_to_each(
         self, examples: list[Any], setting: Setting, options: Mapping[str, Any]
@@ -198,15 +201,37 @@ class Clusterer:
 
     def _goes_by_blocks(self, data: Any, setting: Setting) -> bool:
         """Tell whether clustering each block by itself is the model that was tuned."""
-        is_sparse = isinstance(data, Distances) and data._pairs is not None
-        if not is_sparse or not self.model.has_threshold or self.model.standardize:
+        model = self.model
+        if not (isinstance(data, Distances) and data._pairs and model.has_threshold):
             return False
-        if self.tuned_on.takes_wholes:
-            return _are_blocks_independent(data, self.model, setting)
-        if self.depends_on_size(setting):
-            sizes = np.bincount(data._pairs.block_numbers())
-            self.refuse_other_sizes(np.unique(sizes[sizes > 1]).tolist(), setting)
-        return True
+        if model.standardize or not self.tuned_on.takes_wholes:
+            return not model.standardize
+        # Blocks of a whole stay apart below the least height that rounding may give unlisted pairs.
+        apart = Fraction(0)
+        for name, linkage, metric in model.components:
+            # By their centroids, two clusters can be nearer than any two of their points.
+            if setting[name] and linkage in _BY_CENTROIDS:
+                return False
+            distances, missing = data._distances(metric, {})
+            error = Fraction(distances.max(initial=missing)) / 2**_native.GRID_BITS
+            apart += setting[name] * (Fraction(missing) - error) / model.divisor(metric)
+        return apart > setting[THRESHOLD]
+
+    def _cluster_blocks(self, example: Any, setting: Setting) -> NDArray[np.intp]:
+        """Return each point's cluster, as if each block were an example by itself."""
+        model, blocks = self.model, example._pairs.block_numbers()
+        sizes = np.unique(np.bincount(blocks)).tolist()
+        self.refuse_other_sizes([size for size in sizes if size > 1], setting)
+        self._check_table(example, sizes[-1], setting)
+
+        def weigh(shifts: list[int], size: int) -> tuple[Any, ...]:
+            return scaling_of(model, shifts, size).weighting(setting)[:2]
+
+        given = native_input(example, model, on_one_grid=self.tuned_on.takes_wholes)
+        try:
+            return np.array(_native.cluster_blocks(given, blocks, weigh, never_stop), np.intp)
+        except _native.TooManyPointsError:
+            raise far_pairs_refusal() from None
 
     def depends_on_size(self, setting: Setting) -> bool:
         """Tell whether new data of another size would need a choice that the user has not made."""
@@ -227,66 +252,3 @@ class Clusterer:
                 "with more or fewer points each, or with scale=False (--no-scale) if they have "
                 "more or fewer clusters of the same size"
             )
-
-
-def _cluster_blocks(example: Distances, model: Model, setting: Setting) -> NDArray[np.intp]:
-    """Return each point's cluster, as if each block were an example by itself."""
-    pairs = example._pairs
-    assert pairs is not None
-    matrices = {each.name: example._name_of(each.metric) for each in model.components}
-    clusters = np.empty(pairs.size, dtype=np.intp)
-    for batch in pairs.batches(list(dict.fromkeys(matrices.values()))):
-        check_memory([int(batch.sizes.max())], model, threads=1, mapped=False)
-        own = np.fromiter(_clusters_in(batch, matrices, model, setting), np.intp)
-        # A block numbers its clusters from 0, so its n-th point serves as the n-th cluster's id.
-        firsts = np.repeat(starts_of(batch.sizes)[:-1], batch.sizes)
-        clusters[batch.points] = batch.points[firsts + own]
-    return numbered_in_order(clusters)
-
-
-def _are_blocks_independent(example: Distances, model: Model, setting: Setting) -> bool:
-    """Tell whether the blocks are sure to get by themselves the clusters that they get together."""
-    assert example._pairs is not None
-    used = [each for each in model.components if setting[each.name]]
-    missing = example._pairs.missing
-    # The height between two points of different blocks.
-    apart = sum(
-        setting[name] * Fraction(missing[example._name_of(metric)]) / model.divisor(metric)
-        for name, _, metric in used
-    )
-    # A linkage that compares centroids can find two clusters nearer than any two of their points.
-    return apart > setting[THRESHOLD] and not any(each.linkage in _BY_CENTROIDS for each in used)
-
-
-def _clusters_in(
-    batch: Batch, matrices: dict[str, str], model: Model, setting: Setting
-) -> Iterator[int]:
-    """Yield each point's cluster within its block. `matrices` names each component's matrix.
-
-    The distances of all blocks are rounded together, since most blocks are tiny.
-    """
-    lengths = pairs_among(batch.sizes)
-    has_pairs = lengths > 0
-    firsts = starts_of(lengths)[:-1][has_pairs]
-    counts, shifts = {}, {}
-    for matrix, distances in batch.distances.items():
-        largest = np.zeros(len(lengths))
-        largest[has_pairs] = np.maximum.reduceat(distances, firsts)
-        shifts[matrix] = grid_shift(largest)
-        counts[matrix] = on_grid(distances, np.repeat(shifts[matrix], lengths))
-    divisors = [model.divisor(each.metric) for each in model.components]
-
-    @cache
-    def weighting(own_shifts: tuple[int, ...], size: int) -> Weighting:
-        return scaling_of(model, own_shifts, divisors, size).weighting(setting)
-
-    by_block = zip(*(shifts[matrix].tolist() for matrix in matrices.values()), strict=True)
-    for (points, pairs), own_shifts in zip(batch.slices(), by_block, strict=True):
-        if (size := points.stop - points.start) == 1:
-            yield 0
-            continue
-        used, weights, _, highest = weighting(own_shifts, size)
-        assert highest is not None
-        own = {name: counts[matrices[name]][pairs] for name in used}
-        tree = _native.link(native_input(model, size, own, used), weights, True, never_stop)
-        yield from tree.clusters_after(tree.merges_up_to(highest))

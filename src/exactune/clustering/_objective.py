@@ -1,40 +1,44 @@
 """The loss of a clustering on labelled examples: which solver finds its optimum, and how.
 
-An *instance* is a prepared example, and its *map* is its loss on every cell of the *reduced space*,
-the searched space in the coordinates of its free parameters. By default the maps are added up and
-searched, as for other families. Under a threshold most of a map is hopeless, so `_solvers.py` caps
-the maps or searches by *parts*, small sets of points that cannot merge with any others. Resampling
-and pictures then have no whole maps to read, and run the algorithm in floats instead.
-
-A *face* is a part of the space's boundary, such as where one weight is 0. Faces are searched
-separately, as ties there may give other clusters. The *pooled* loss is one minus the F1 score of
-all examples' pairs together. Most methods override `MapObjective`'s.
+By default the examples' maps are added up and searched, as for other families. Under a threshold
+most of a map is hopeless, so `_solvers.py` caps the maps or searches by *parts*, small sets of
+points that cannot merge with any others. Resampling and pictures then have no whole maps to read,
+and run the algorithm in floats instead. Most methods override `MapObjective`'s.
 """
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
-from typing import cast
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from exactune import _native
-from exactune._checks import never_stop
+from exactune._errors import LimitError
 from exactune._numbers import Floats, Setting
 from exactune._solve import (
     MAX_DRAWN_SCORES,
+    DirectSolver,
     ExampleMap,
     Found,
     Goal,
     MapObjective,
+    PreparedExamples,
     Problem,
     Request,
+    Scored,
+    Scorer,
+    Solution,
     Solver,
-    StepwiseAlgorithm,
+    cached_by_weights,
 )
-from exactune.clustering._instance import LinkageInstance, PairCounts
-from exactune.clustering._model import THRESHOLD, Model
-from exactune.clustering._solvers import CappedSolver, instances_of, search_by_counts
-from exactune.clustering._threshold import with_best_threshold
+from exactune.clustering._instance import LinkageInstance, PairCounts, instances_of
+from exactune.clustering._model import ANY_HEIGHT, THRESHOLD, Model
+from exactune.clustering._sizes import are_too_sparse_to_map
+from exactune.clustering._solvers import CappedSolver, search_by_counts
+from exactune.clustering._threshold import RoughRuns, with_best_threshold
 from exactune.geometry.internal import (
     Face,
     ReducedSpace,
@@ -55,20 +59,35 @@ _FEW_POINTS = 64
 _HAIR = Fraction(1, 2**64)
 # One tree gives the loss at every threshold, so a sample has few weights and many thresholds.
 _SAMPLED_WEIGHTS = 128
-# If trees times pairs of points exceed this, a picture is drawn from a few sampled settings.
-_MAX_DRAWN_PAIRS = 200_000_000
+# If its plain runs would take more work than this, a picture is drawn from a few sampled settings.
+_MAX_DRAWING_WORK = 3
+_TOO_LARGE = "the pairs connect too many points, or leave too many pairs unlisted"
 
 
 class ClusteringObjective(MapObjective):
     """A clustering's loss. Its solvers rule out hopeless thresholds without mapping them."""
 
-    def __init__(self, algorithm: StepwiseAlgorithm, request: Request, goal: Goal) -> None:
+    def __init__(self, algorithm: Any, request: Request, goal: Goal) -> None:
         """Prepare the examples, and choose one way to search for all faces and folds."""
-        super().__init__(algorithm, request, goal)
-        instances = cast(list[LinkageInstance], self.prepared.instances)
-        self._model = model = instances[0].model
-        # Without the user's limits, the threshold's range ends above every merge.
-        self._has_natural_top = THRESHOLD not in (request.limits or {})
+        request = replace(request, examples=(examples := request.listed_examples()))
+        self._model = model = algorithm.model
+        prepared, limits = None, request.limits or {}
+        if model.has_threshold:
+            low, top = ranges_of(algorithm.searched_space(request))[THRESHOLD]
+            if top == ANY_HEIGHT:
+                # The threshold's range follows from the examples, so they are prepared first.
+                algorithm.check_examples(examples, threads=1, mapped=goal is not Goal.SCORE)
+                prepared = PreparedExamples(algorithm, examples, request.method, request.runner)
+                top = max(_top_threshold(examples, prepared.instances, model, low), low)
+                request = replace(request, limits={**limits, THRESHOLD: (low, top)})
+        super().__init__(algorithm, request, goal, prepared)
+        instances: list[Any] = self.prepared.instances
+        self._are_listed = all(each._pairs for each in examples)
+        self._has_no_maps = are_too_sparse_to_map(examples, model)
+        if self._has_no_maps and goal is Goal.PARTITION:
+            raise LimitError(f"{_TOO_LARGE} for a partition; take fewer points")
+        # Without the user's limits, the threshold's range mostly ends above every merge.
+        self._has_natural_top = THRESHOLD not in limits and not self._has_no_maps
         # There are three ways to search: whole maps unless `_avoids_whole_maps`, then parts if
         # `_goes_by_parts`, and otherwise capped maps. With one free parameter a whole map is cheap,
         # as it has no more cells than the example has points.
@@ -92,6 +111,25 @@ class ClusteringObjective(MapObjective):
         return instances_of(self.weighted(problem))
 
     # The proof.
+
+    def solver(self, problem: Problem, start: Scored | None) -> Solver:
+        if self._is_a_scan(problem):
+            centre = problem.reduced.setting(problem.reduced.centre)
+            best = partial(with_best_threshold, problem, self.weighted(problem), centre)
+            return DirectSolver(self.ideal(problem), lambda: Solution.at(best()))
+        if self._has_no_maps:
+            return DirectSolver(self.ideal(problem), None)
+        return super().solver(problem, start)
+
+    def _is_a_scan(self, problem: Problem) -> bool:
+        """Say whether only the threshold varies, on listed pairs, so that one run solves it."""
+        is_open = self._has_no_maps or (self._are_listed and problem.method == "auto")
+        return is_open and list(problem.reduced.varying) == [THRESHOLD]
+
+    def why_unprovable(self, problem: Problem) -> str:
+        if not self._has_no_maps:
+            return super().why_unprovable(problem)
+        return f"For a proof, {_TOO_LARGE}. To search longer, set a time limit."
 
     def cell_solver(self, problem: Problem) -> Solver:
         """Choose the search for the inside of a space: whole maps, capped maps or parts."""
@@ -158,12 +196,16 @@ class ClusteringObjective(MapObjective):
 
     # The primal heuristic.
 
+    @cached_by_weights
+    def rough_runs(self, problem: Problem) -> RoughRuns:
+        return RoughRuns(problem, self.weighted(problem))
+
     def trials(self, problem: Problem, settings: Sequence[Setting]) -> list[Found]:
         """Score the heuristic's settings, each moved to the best threshold for its weights."""
         if THRESHOLD not in problem.reduced.varying:
             return super().trials(problem, settings)
-        best = (with_best_threshold(problem, self.weighted(problem), each) for each in settings)
-        return [Found(float(loss), setting) for setting, loss in best]
+        runs = self.rough_runs(problem)
+        return [runs.with_best_threshold(problem, each) for each in settings]
 
     def completed(self, problem: Problem, setting: Setting) -> Setting:
         """Return the setting with the best threshold for its weights."""
@@ -175,7 +217,12 @@ class ClusteringObjective(MapObjective):
 
     def _scores_by_plain_runs(self, problem: Problem) -> bool:
         """Say whether `scorer` runs the algorithm in floats, for want of whole maps."""
-        return (self._avoids_whole_maps or self._model.is_pooled) and not self.kept_maps(problem)
+        lacks_maps = self._avoids_whole_maps or self._has_no_maps or self._is_a_scan(problem)
+        return (lacks_maps or self._model.is_pooled) and not self.kept_maps(problem)
+
+    def solves_folds(self, problem: Problem) -> bool:
+        """A search by parts keeps nothing for the folds, and is slow to find good settings."""
+        return not self._goes_by_parts and super().solves_folds(problem)
 
     def has_scorer(self, problem: Problem) -> bool:
         """Say whether many settings can be scored in floats, for resampling and pictures."""
@@ -209,35 +256,52 @@ class ClusteringObjective(MapObjective):
         numbered = enumerate(self._instances(problem))
         return [index for index, each in numbered if each.labelled > 1 or each.pairs_across]
 
-    def costs_at(
-        self, problem: Problem, indices: Sequence[int], points: Floats
-    ) -> Iterator[tuple[int, Floats]]:
-        """Yield each of these examples' index, and its scaled cost at every point, in floats."""
+    def scorer(self, problem: Problem, points: Floats) -> Scorer:
         if not self._scores_by_plain_runs(problem):
-            yield from super().costs_at(problem, indices, points)
-            return
-        # Sorting brings together the settings that differ only in the threshold, and share a tree.
-        settings, instances = problem.reduced.settings(points), self._instances(problem)
-        order = np.lexsort(settings.T[::-1])
-        settings = settings[order]
-        for index in indices:
-            each, costs = instances[index], np.zeros(len(points))
-            if each.labelled > 1:
-                costs[order] = each.rough_costs(settings, never_stop)
-            yield index, costs * float(self.unit(each) * 2**each.fraction_bits)
+            return super().scorer(problem, points)
+        # The weights come first in a setting, and each distinct mix of them needs one tree.
+        settings, count = problem.reduced.settings(points), len(self._model.components)
+        mixes, which = np.unique(settings[:, :count], axis=0, return_inverse=True)
+        thresholds = settings[:, -1] * self._model.has_threshold
+        positions, kept = self.weighted(problem).positions, self.contributing_indices(problem)
+        # By statistic, example and point.
+        tables = np.empty((2, len(kept), len(points)))
+        for number, mix in enumerate(mixes.tolist()):
+            own = np.flatnonzero(which == number)
+            own = own[np.argsort(thresholds[own])]
+            indices, rows = self.rough_runs(problem).steps(mix, thresholds[own[-1]])
+            changes = np.zeros((len(positions), len(own) + 1, 2))
+            np.add.at(changes, (indices, thresholds[own].searchsorted(rows[:, 0])), rows[:, 1:])
+            tables[:, :, own] = changes[kept, :-1].cumsum(axis=1).transpose(2, 0, 1)
+        columns = np.take(positions, kept)
+        return lambda shares: self.reduce(np.moveaxis(shares[:, columns] @ tables, 0, -1))
 
     def surface(self, problem: Problem, settings: Floats) -> Floats | None:
         """Return the loss at each setting of a picture, or None if that would take too long."""
         if self._scores_by_plain_runs(problem):
-            instances = self._instances(problem)
-            sizes = [instances[index].size for index in self.contributing_indices(problem)]
-            # The weights come first in a setting, and each distinct mix of them needs one tree.
             trees = len(np.unique(settings[:, : len(self._model.components)], axis=0))
-            # A run costs about one unit per pair of points, and its overhead counts as 50 pairs.
-            pairs = trees * sum(50 + size**2 // 2 for size in sizes)
-            if pairs > _MAX_DRAWN_PAIRS or len(sizes) * len(settings) > MAX_DRAWN_SCORES:
+            scores = len(self.contributing_indices(problem)) * len(settings)
+            if trees * self.run_work(problem) > _MAX_DRAWING_WORK or scores > MAX_DRAWN_SCORES:
                 return None
         return super().surface(problem, settings)
+
+
+def _top_threshold(
+    examples: Sequence[Any], instances: Sequence[Any], model: Model, low: Fraction
+) -> Fraction:
+    """Return a round threshold above all merges, or else one that listed pairs alone can reach."""
+    if are_too_sparse_to_map(examples, model):
+        listed = [each for each in examples if each._pairs]
+        given = [(e._distances(c.metric, {}), c.metric) for e in listed for c in model.components]
+        if any(distances.max(initial=0) > missing for (distances, missing), _ in given):
+            least = min(Fraction(missing) / model.divisor(metric) for (_, missing), metric in given)
+            return least - least / 1024
+    if not (height := max(low, *(each.highest_merge() for each in instances))):
+        return Fraction(1)
+    # Take the next greater number of two significant digits.
+    digits = math.floor(math.log10(height.numerator) - math.log10(height.denominator))
+    unit = Fraction(10) ** (digits - 1)
+    return Fraction(height // unit + 1) * unit
 
 
 def _have_quick_maps(instances: Sequence[LinkageInstance], reduced: ReducedSpace) -> bool:

@@ -4,20 +4,18 @@ A *map* is one example's loss on every cell of the parameters. Under a threshold
 hopeless and would take nearly all the time to map, so `CappedSolver` maps each loss only up to a
 cap. `search_by_counts` works with counts of errors. It serves the pooled F1 score, which is no sum
 over the examples, and examples with tiny clusters, for which it needs no maps at all.
-
-A *reduced space* is the searched space in its free parameters. An *instance* is a prepared example,
-whose *cost* is its loss scaled to a whole number.
 """
 
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
+from itertools import tee
 from typing import Any, cast
 
 from exactune import _native
-from exactune._numbers import as_float
+from exactune._numbers import Setting, as_float
 from exactune._solve import (
     BranchAndBound,
     CollectMap,
@@ -34,17 +32,14 @@ from exactune._solve import (
     Use,
     WeightedExamples,
 )
-from exactune.clustering._instance import LinkageInstance, Scaling
+from exactune.clustering._instance import LinkageInstance, instances_of
 from exactune.clustering._model import Model
+from exactune.clustering._rounding import Scaling
 from exactune.geometry.internal import ReducedSpace, homogeneous
 
 # A trial of `search_by_counts` gets this much work for each example, in the native search's units
 # of about 10 ns. That is about the work of mapping a very small example.
 _TRIAL_WORK_PER_EXAMPLE = 2_000
-
-
-def instances_of(examples: WeightedExamples) -> list[LinkageInstance]:
-    return cast(list[LinkageInstance], examples.instances)
 
 
 def search_by_counts(
@@ -108,7 +103,7 @@ def _graph(
             units = [as_float(each.scaling.factors[name]) for name in used]
             # The whole distances, the weights on them, the labels, the height that a whole distance
             # of 1 stands for in each component, and the pool.
-            blocks.append((each.input(used), each.scaling.mix(reduced), each.labels, units, place))
+            blocks.append((*each.mix(reduced), each.labels, units, place))
     return _native.PairGraph(blocks, unscaled.mix(reduced))
 
 
@@ -143,7 +138,7 @@ class CappedSolver(Solver):
             self._round.run()
             solution = self._round.solution()
             is_beaten = cutoff is not None and solution.bound >= cutoff
-            capped = [] if is_beaten else self._capped_at(solution)
+            capped = [] if is_beaten else self._capped_at(solution.settings)
             self._is_done = not capped
             if capped:
                 for index in capped:
@@ -161,9 +156,13 @@ class CappedSolver(Solver):
         """Return the best so far. A setting at which an example is capped comes with no score."""
         solution = self._round.solution()
         bound = max(solution.bound, self._earlier_bound)
-        if self._is_done or not self._maps or not self._capped_at(self._round.solution()):
+        if self._is_done or not self._maps:
             return replace(solution, bound=bound)
-        return Solution(bound, solution.settings)
+        # The settings can be read only once.
+        settings, looked_at = tee(solution.settings)
+        if self._capped_at(looked_at):
+            return Solution(bound, settings)
+        return replace(solution, bound=bound, settings=settings)
 
     def _new_round(self) -> Solver:
         search = partial(self._objective.search, self._problem)
@@ -185,9 +184,9 @@ class CappedSolver(Solver):
                 keep_as=(self._problem.space, level),
             )
 
-    def _capped_at(self, solution: Solution) -> list[int]:
-        """Return the examples that reach their caps in the solution's cell, if there is one."""
-        if (setting := next(iter(solution.settings), None)) is None:
+    def _capped_at(self, settings: Iterable[Setting]) -> list[int]:
+        """Return the examples that reach their caps at the first setting, if there is one."""
+        if (setting := next(iter(settings), None)) is None:
             return []
         reduced, capped = self._problem.reduced, []
         point = homogeneous(reduced.point(setting))

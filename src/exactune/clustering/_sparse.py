@@ -1,18 +1,17 @@
 """Sparse distances, which are stored for some pairs of points only, as in record linkage.
 
 `ListedPairs` checks SciPy's sparse matrices and keeps each pair once. A *block* is a set of points
-that the stored pairs connect. Blocks are handed out in batches, each block with all its distances
-in *condensed* form, SciPy's flat list of a matrix's upper triangle. There may be millions of
-blocks, so the work is done on arrays.
+that the stored pairs connect. There may be millions of pairs, so the work is done on arrays.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+import math
+from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import coo_array, csr_array
+from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from exactune import _native
@@ -21,24 +20,6 @@ from exactune._numbers import Floats
 from exactune.clustering._matrices import ABSENT_PAIRS, NOISE, array_entry
 
 Indices: TypeAlias = NDArray[np.integer[Any]]
-
-# Work on about this many pairs at a time needs little memory beside the distances themselves.
-_PAIRS_AT_ONCE = 2**20
-
-
-class Batch(NamedTuple):
-    """Some blocks, one after the other, each with all its distances in condensed form."""
-
-    # The points of all the blocks, the number of points in each, and the distances by name.
-    points: Indices
-    sizes: Indices
-    distances: dict[str, Floats]
-
-    def slices(self) -> Iterator[tuple[slice, slice]]:
-        """Yield each block's slice of the points, and of the distances."""
-        points, pairs = starts_of(self.sizes).tolist(), starts_of(pairs_among(self.sizes)).tolist()
-        for own_points, own_pairs in zip(pairwise(points), pairwise(pairs), strict=True):
-            yield slice(*own_points), slice(*own_pairs)
 
 
 class ListedPairs(NamedTuple):
@@ -61,7 +42,7 @@ class ListedPairs(NamedTuple):
             with located(f"the matrix {name!r}"):
                 if name not in missing:
                     raise InputError(ABSENT_PAIRS)
-                own = _upper_triangle(matrix)
+                own = _upper_triangle(matrix, missing[name])
             if pattern is not None and pattern.shape != own.shape:
                 sizes = {name: each.shape[0] for name, each in matrices.items()}
                 raise InputError(f"the matrices are for different numbers of points: {sizes}")
@@ -75,6 +56,8 @@ class ListedPairs(NamedTuple):
                     for each, data in values.items()
                 }
         assert pattern is not None
+        if pattern.nnz > (most := _native.MAX_LISTED_PAIRS):
+            raise LimitError(f"{pattern.nnz:,} pairs are more than the limit of {most:,}")
         for name, data in values.items():
             data[np.isnan(data)] = missing[name]
         return cls(pattern.indptr, pattern.indices, values, {n: missing[n] for n in values})
@@ -84,81 +67,57 @@ class ListedPairs(NamedTuple):
         """The number of points."""
         return len(self.starts) - 1
 
+    @property
+    def unlisted(self) -> int:
+        return math.comb(self.size, 2) - len(self.partners)
+
     def ends(self, places: Indices) -> tuple[Indices, Indices]:
         """Return the two points of the pairs at these places in the list."""
         return np.searchsorted(self.starts, places, "right") - 1, self.partners[places]
 
     def condensed(self, name: str) -> Floats:
         """Return the distances of all pairs, in SciPy's order."""
-        points = np.arange(self.size)
-        return self._batch(points, np.array([self.size]), points, [name]).distances[name]
+        distances = np.full(math.comb(self.size, 2), self.missing[name])
+        first, second = self.ends(np.arange(len(self.partners)))
+        # Among n points, pair (i, j) is at i * (2n - i - 3) / 2 + j - 1 in condensed form.
+        distances[first * (2 * self.size - first - 3) // 2 + second - 1] = self.values[name]
+        return distances
 
     def block_numbers(self) -> Indices:
         """Return each point's block. Blocks are numbered in the order of their first points."""
-        # To save memory, take some of the pairs at a time, and merge the blocks that they link.
-        numbers = np.arange(self.size)
-        for low, high in _stretches(np.diff(self.starts), max(_PAIRS_AT_ONCE, self.size)):
-            first = np.repeat(numbers[low:high], np.diff(self.starts[low : high + 1]))
-            second = numbers[self.partners[self.starts[low] : self.starts[high]]]
-            links = coo_array((np.ones(len(first)), (first, second)), shape=(self.size,) * 2)
-            numbers = connected_components(links, directed=False)[1][numbers]
-        return numbered_in_order(numbers)
+        links = next(iter(self.values.values())), self.partners, self.starts
+        graph = csr_array(links, (self.size,) * 2)
+        return np.asarray(connected_components(graph, directed=False)[1])
 
-    def batches(self, names: Sequence[str]) -> Iterator[Batch]:
-        """Yield all blocks in their order, with the named distances."""
+    def blocks(self) -> Iterator[tuple[list[int], "ListedPairs"]]:
+        """Yield each block's points and pairs."""
         numbers = self.block_numbers()
-        sizes, order = np.bincount(numbers), np.argsort(numbers, kind="stable")
-        if sizes.max() > _native.MAX_POINTS:
-            raise LimitError(
-                f"the pairs connect {sizes.max():,} points in one block, and the limit is "
-                f"{_native.MAX_POINTS:,}; leave out the pairs that are far apart, or those from a "
-                "rule that admits too many"
-            )
-        firsts, places = starts_of(sizes), np.empty(self.size, dtype=np.intp)
-        places[order] = np.arange(self.size) - np.repeat(firsts[:-1], sizes)
-        for low, high in _stretches(pairs_among(sizes), _PAIRS_AT_ONCE):
-            yield self._batch(order[firsts[low] : firsts[high]], sizes[low:high], places, names)
-
-    def _batch(
-        self, points: Indices, sizes: Indices, places: Indices, names: Sequence[str]
-    ) -> Batch:
-        """Gather some blocks' distances. `places` has each point's place within its block."""
-        # `entries` lists these points' stored pairs, and `targets` their places in the result.
-        counts = self.starts[points + 1] - self.starts[points]
-        entries = np.repeat(self.starts[points] - starts_of(counts)[:-1], counts)
-        entries += np.arange(len(entries))
-        offsets, own = starts_of(pairs_among(sizes)), places[points]
-        # Among n points, pair (i, j) is at i * (2n - i - 3) / 2 + j - 1 in condensed form.
-        rows = np.repeat(offsets[:-1], sizes) + own * (2 * np.repeat(sizes, sizes) - own - 3) // 2
-        targets = np.repeat(rows - 1, counts) + places[self.partners[entries]]
-        distances = {name: np.full(offsets[-1], self.missing[name]) for name in names}
-        for name in names:
-            distances[name][targets] = self.values[name][entries]
-        return Batch(points, sizes, distances)
+        order, firsts = np.argsort(numbers, kind="stable"), _starts_of(np.bincount(numbers))
+        # Each point's place within its block, and the pairs in the order of the blocks.
+        places = (np.argsort(order) - firsts[numbers]).astype(np.int32)
+        starts = _starts_of(counts := np.diff(self.starts)[order])
+        entries = np.repeat(self.starts[order] - starts[:-1], counts) + np.arange(starts[-1])
+        partners = places[self.partners[entries]]
+        values = {name: each[entries] for name, each in self.values.items()}
+        for first, end in pairwise(firsts.tolist()):
+            own = slice(starts[first], starts[end])
+            rows = starts[first : end + 1] - own.start, partners[own]
+            distances = {name: each[own] for name, each in values.items()}
+            yield order[first:end].tolist(), ListedPairs(*rows, distances, self.missing)
 
 
-def pairs_among(sizes: Indices) -> Indices:
-    return sizes * (sizes - 1) // 2
-
-
-def numbered_in_order(names: Indices) -> NDArray[np.intp]:
-    """Renumber the names from 0, in the order in which they first appear."""
-    _, firsts, places = np.unique(names, return_index=True, return_inverse=True)
-    return np.argsort(np.argsort(firsts))[places]
-
-
-def starts_of(lengths: Indices) -> NDArray[np.int64]:
+def _starts_of(lengths: Indices) -> Indices:
     """Return where consecutive slices of these lengths start, and where the last one ends."""
-    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+    return np.cumsum(np.append(0, lengths), dtype=np.int32)
 
 
-def _stretches(loads: Indices, most: int) -> Iterator[tuple[int, int]]:
-    """Split the items into ranges whose loads add up to about `most`, and yield their ends."""
-    cuts = np.flatnonzero(np.diff(starts_of(loads)[:-1] // most)) + 1
-    return pairwise([0, *cuts.tolist(), len(loads)])
+def is_connectivity(matrix: Any) -> bool:
+    """Say whether each point has as many neighbours, all at 1, as scikit-learn's default is."""
+    counts = np.diff(matrix.indptr) if matrix.format == "csr" else np.zeros(1)
+    return bool(counts.min() == counts.max() > 1 and (matrix.data == 1).all())
 
 
-def _upper_triangle(matrix: Any) -> Any:
+def _upper_triangle(matrix: Any, missing: float) -> Any:
     """Return each stored pair once, in a new CSR array. Stored zeros stay."""
     if len(matrix.shape) != 2 or not 0 < matrix.shape[0] == matrix.shape[1]:
         raise InputError(f"sparse distances must be square, but the shape is {matrix.shape}")
@@ -167,6 +126,8 @@ def _upper_triangle(matrix: Any) -> Any:
     entries = matrix.tocoo(copy=False)
     rows, columns, data = entries.row, entries.col, entries.data
     noise = NOISE * float(np.fmax.reduce(data, initial=0))
+    # Neighbours' distances are small, but their rounding is that of the whole range.
+    noise = max(noise, NOISE * min(missing, 1))
     for is_faulty, rule in (
         (np.isinf(data), "a distance must be finite; leave the pair out"),
         (data < -noise, "distances cannot be negative"),

@@ -1,4 +1,4 @@
-"""The best threshold for given weights.
+"""The loss at every threshold, and the best threshold for given weights.
 
 Clustering makes the merges whose *height* is at most the threshold. So one tree of merges per
 example gives the loss at every threshold, as a step function. A *stretch* is the range of
@@ -8,28 +8,102 @@ thresholds from one height at which the loss may change up to, but without, the 
 import operator
 from collections.abc import Sequence
 from fractions import Fraction
-from itertools import count
-from typing import Any, cast
+from itertools import accumulate, count, groupby
+from typing import Any
 
-from exactune._numbers import Setting
-from exactune._solve import Problem, Scored, WeightedExamples
-from exactune.clustering._instance import LinkageInstance
+import numpy as np
+from numpy.typing import NDArray
+
+from exactune import _native
+from exactune._numbers import Floats, Setting, as_float
+from exactune._solve import Found, Problem, Scored, WeightedExamples
+from exactune.clustering._instance import instances_of
 from exactune.clustering._model import THRESHOLD
 from exactune.geometry.internal import Space, constraints_of, ranges_of, value_at
+
+# A native call takes small examples with about this much work, and the threads share the calls.
+_WORK_PER_CALL = 0.005
+# Heights in floats that differ by a smaller share than this may really be equal.
+_NOISE = 1e-10
+
+
+class RoughRuns:
+    """Runs all examples at weights that are given in floats. No proof rests on these losses."""
+
+    def __init__(self, problem: Problem, examples: WeightedExamples) -> None:
+        self._problem, instances = problem, instances_of(examples)
+        self._shares = problem.shares[examples.positions]
+        self._names = list(instances[0].scaling.factors)
+        timed = zip(accumulate(each.run_work for each in instances), instances, strict=True)
+        calls = groupby(timed, lambda pair: pair[0] // _WORK_PER_CALL)
+        self._calls = [[each.rough for _, each in own] for _, own in calls]
+
+    def steps(self, weights: Sequence[float], highest: float) -> tuple[NDArray[np.intp], Floats]:
+        """Return each step's example, and rows of its height and of what it adds to the statistics.
+
+        Under a cut by count, all heights are 0.
+        """
+        found = self._problem.runner.map(
+            lambda call, check: _native.rough_steps(call, weights, highest, check), self._calls
+        )
+        rows, counts = map(np.concatenate, zip(*found, strict=True))
+        return np.repeat(np.arange(len(counts)), counts), rows
+
+    def losses(self, weights: Sequence[float], highest: float) -> tuple[Floats, Floats]:
+        """Return where each stretch up to `highest` starts, and its loss."""
+        indices, rows = self.steps(weights, highest)
+        order = np.argsort(rows[:, 0], kind="stable")
+        totals = np.cumsum((rows[:, 1:] * self._shares[indices, None])[order], axis=0)
+        # Lowering the heights by a hair keeps a merge that lies exactly on a multiple of the step.
+        heights = rows[order, 0] * (1 - _NOISE)
+        is_wide = np.append(heights[1:] > heights[:-1] * (1 + _NOISE), True)
+        return heights[is_wide], self._problem.objective.reduce(totals[is_wide]).round(12)
+
+    def with_best_threshold(self, problem: Problem, setting: Setting) -> Found:
+        """`problem` may have another domain than the one that these runs were made for."""
+        highest = as_float(_allowed_range(problem.space, setting)[1]) * (1 + _NOISE)
+        heights, losses = self.losses([float(setting[name]) for name in self._names], highest)
+        return Found(*_best_stretch(problem, setting, heights, losses))
 
 
 def with_best_threshold(problem: Problem, examples: WeightedExamples, setting: Setting) -> Scored:
     """Move a feasible setting's threshold to the middle of the widest stretch of least loss."""
-    low, high = _allowed_range(problem.space, setting)
-    step = (problem.domain.steps or {}).get(THRESHOLD)
-    changes = sorted(_changes(examples, setting), key=operator.itemgetter(0))
-    # `totals` are the weighted sums of the examples' statistics, from which the loss follows. Each
-    # stretch is listed as (loss, minus its width, start, end), so the least is the best.
-    totals, stretches = [0] * examples.algorithm.statistic_count, []
-    heights = [*(height for height, _ in changes[1:]), high + 1]
-    for (height, change), following in zip(changes, heights, strict=True):
+    highest, instances = _allowed_range(problem.space, setting)[1], instances_of(examples)
+    top = setting | {THRESHOLD: highest}
+    curves = problem.runner.map(lambda each, check: each.costs_by_height(top, check), instances)
+    # Each height at which an example's cost changes, with what that adds to the weighted sums of
+    # the statistics. The height in floats comes first, since fractions are slow to sort.
+    changes = []
+    for each, weight, curve in zip(instances, examples.weights, curves, strict=True):
+        before: Sequence[Any] = (0,) * examples.algorithm.statistic_count
+        for height, cost in curve:
+            after = each.statistics(cost)
+            change = [weight * (b - a) for a, b in zip(before, after, strict=True)]
+            changes.append((as_float(height), height, change))
+            before = after
+    changes.sort(key=operator.itemgetter(0, 1))
+    totals, losses = [0] * examples.algorithm.statistic_count, {}
+    for _, height, change in changes:
         totals = list(map(operator.add, totals, change))
-        start, end = max(height, low), min(following, high)
+        losses[height] = totals
+    scores = list(map(examples.score_of_totals, losses.values()))
+    loss, best = _best_stretch(problem, setting, list(losses), scores)
+    return Scored(best, loss)
+
+
+def _best_stretch(
+    problem: Problem, setting: Setting, heights: Any, losses: Any
+) -> tuple[Any, Setting]:
+    """Return the least allowed loss and its setting, given each stretch's start and loss."""
+    low, high = _allowed_range(problem.space, setting)
+    step, floats = (problem.domain.steps or {}).get(THRESHOLD), np.array(losses, dtype=float)
+    # Each stretch is listed as (loss, minus its width, start, end), so the least is the best.
+    stretches: list[tuple[Any, Fraction, Fraction, Fraction]] = []
+    for index in np.argsort(floats):
+        if stretches and floats[index] > float(stretches[0][0]):
+            break
+        following = Fraction(heights[index + 1]) if index + 1 < len(heights) else high + 1
+        start, end = max(Fraction(heights[index]), low), min(following, high)
         if step:
             # Round both ends inward to multiples of the step.
             start, end = start + (-start) % step, end - end % step
@@ -37,32 +111,16 @@ def with_best_threshold(problem: Problem, examples: WeightedExamples, setting: S
             if end == following:
                 end -= step
         # A single threshold counts only under a step, or if the limits allow no other.
-        is_a_usable_point = start == end < following and (step or low == high)
-        if start < end or is_a_usable_point:
-            stretches.append((examples.score_of_totals(totals), start - end, start, end))
+        if start < end or (start == end < following and (step or low == high)):
+            stretches.append((losses[index], start - end, start, end))
     loss, _, start, end = min(stretches)
     middle = (start + end) / 2
     if step:
-        return Scored(setting | {THRESHOLD: middle - middle % step}, loss)
+        return loss, setting | {THRESHOLD: middle - middle % step}
     # Take the shortest decimal in the middle half of the stretch.
     decimals = (round(middle, digits) for digits in count()) if start < end else iter([middle])
     threshold = next(x for x in decimals if 4 * abs(x - middle) <= end - start)
-    return Scored(setting | {THRESHOLD: threshold}, loss)
-
-
-def _changes(examples: WeightedExamples, setting: Setting) -> list[tuple[Fraction, list[Any]]]:
-    """Return the heights at which an example's cost changes, with what that adds to the totals."""
-    curves = examples.map(
-        lambda each, check: cast(LinkageInstance, each).costs_by_height(setting, check)
-    )
-    changes = []
-    for each, weight, curve in zip(examples.instances, examples.weights, curves, strict=True):
-        before: Sequence[Any] = (0,) * examples.algorithm.statistic_count
-        for height, cost in curve:
-            after = each.statistics(cost)
-            changes.append((height, [weight * (b - a) for a, b in zip(before, after, strict=True)]))
-            before = after
-    return changes
+    return loss, setting | {THRESHOLD: threshold}
 
 
 def _allowed_range(space: Space, setting: Setting) -> tuple[Fraction, Fraction]:

@@ -5,7 +5,7 @@ The maps are kept, so that folds and pictures can read them instead of running t
 
 import time
 import warnings
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
@@ -49,8 +49,14 @@ class MapObjective(Objective):
 
     algorithm: StepwiseAlgorithm
 
-    def __init__(self, algorithm: StepwiseAlgorithm, request: Request, goal: Goal) -> None:
-        """Check the space and the examples, and prepare the examples."""
+    def __init__(
+        self,
+        algorithm: StepwiseAlgorithm,
+        request: Request,
+        goal: Goal,
+        prepared: PreparedExamples | None = None,
+    ) -> None:
+        """Check the space and the examples, and prepare the examples unless they are already."""
         self.examples = examples = request.listed_examples()
         self.algorithm = algorithm = algorithm.for_examples(examples)
         self.size = len(examples)
@@ -64,7 +70,9 @@ class MapObjective(Objective):
         needs_maps = grid.uses_maps if grid else (goal is not Goal.SCORE and not domain.steps)
         threads = min(request.runner.threads, len(examples))
         algorithm.check_examples(examples, threads=threads, mapped=needs_maps)
-        self.prepared = PreparedExamples(algorithm, examples, request.method, request.runner)
+        self.prepared = prepared or PreparedExamples(
+            algorithm, examples, request.method, request.runner
+        )
         # Set once resampling has found that the examples are too large to map.
         self._is_unmappable = False
 
@@ -248,23 +256,17 @@ class MapObjective(Objective):
         examples, indices = self.weighted(problem), self.contributing_indices(problem)
         # By statistic, example and point.
         tables = np.empty((self.algorithm.statistic_count, len(indices), len(points)))
-        for row, (index, costs) in enumerate(self.costs_at(problem, indices, points)):
-            tables[:, row] = examples.instances[index].statistics(costs)
+        maps = self.kept_maps(problem)
+        assert maps, "`has_scorer` has found them"
+        for row, index in enumerate(indices):
+            each = examples.instances[index]
+            tables[:, row] = each.statistics(maps[index].scores_at(points, self.unit(each)))
         positions = [examples.positions[index] for index in indices]
         return lambda shares: self.reduce(np.moveaxis(shares[:, positions] @ tables, 0, -1))
 
     def contributing_indices(self, problem: Problem) -> Sequence[int]:
         """Return the instances whose statistics can be other than 0."""
         return range(len(self.weighted(problem).instances))
-
-    def costs_at(
-        self, problem: Problem, indices: Sequence[int], points: Floats
-    ) -> Iterator[tuple[int, Floats]]:
-        """Yield each of these instances' index, and its cost times its `unit` at the points."""
-        instances, maps = self.weighted(problem).instances, self.kept_maps(problem)
-        assert maps, "`has_scorer` has found them"
-        for index in indices:
-            yield index, maps[index].scores_at(points, self.unit(instances[index]))
 
     def surface(self, problem: Problem, settings: Floats) -> Floats | None:
         count = len(self.contributing_indices(problem)) * len(settings)
