@@ -35,6 +35,7 @@ SECTIONS = {
     "deduplication-million": deduplication.a_million,
     "alignment-speed": alignment.speed,
     "alignment-optuna": alignment.against_optuna,
+    "alignment-classes": alignment.gain_of_classes,
     "alignment-reads": reads.for_minimap2,
     "pricing-speed": pricing.speed,
     "pricing-rivals": pricing.against_rivals,

@@ -1,6 +1,7 @@
 """Tuning and mapping gap costs: against the speed targets, and against Optuna."""
 
 import os
+from collections import defaultdict
 from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
@@ -128,6 +129,38 @@ def against_optuna() -> Table:
     yield from compare(family, pairs, new, gap_costs)
     blast = (et.evaluate(family, each, {"open": 11, "extend": 1}) for each in (pairs, new))
     yield ["BLAST's 11 and 1", "", *(f"{float(score):.2%}" for score in blast)]
+
+
+def gain_of_classes() -> Table:
+    """Each of ten splits holds out a tenth of the families, so every family is scored once."""
+    if not ALIGNMENTS.is_dir():
+        yield from SKIPPED
+        return
+    paths = sorted((ALIGNMENTS / "protein").iterdir())
+    order = np.random.default_rng(0).permutation(len(paths))
+    families = [read_pairs(paths[index], core="upper") for index in order]
+    aligners = {
+        "Gap costs": Aligner("BLOSUM62"),
+        "With classes": Aligner("BLOSUM62", terms="classes"),
+    }
+    # By setting, its accuracy on each held-out family, and on each split's own pairs.
+    held_out, trained = defaultdict(list), defaultdict(list)
+    for split in range(10):
+        pairs = [pair for i, each in enumerate(families) if i % 10 != split for pair in each]
+        settings = {"BLAST's 11 and 1": (aligners["Gap costs"], {"open": 11, "extend": 1})}
+        for name, aligner in aligners.items():
+            result = et.tune(aligner, pairs, progress=False)
+            settings[f"{name}, optimum"] = aligner, result.exact_params
+            settings[f"{name}, advice"] = aligner, result.advice().params
+        for name, (aligner, params) in settings.items():
+            trained[name].append(float(et.evaluate(aligner, pairs, params)))
+            held_out[name] += [float(et.evaluate(aligner, x, params)) for x in families[split::10]]
+
+    yield ["Setting", "Training", "Held-out families", "Gain over tuned gap costs, in points"]
+    for name, scores in held_out.items():
+        gains = 100 * np.subtract(scores, held_out["Gap costs, optimum"])
+        gain = f"{gains.mean():+.2f} ± {gains.std(ddof=1) / len(gains) ** 0.5:.2f}"
+        yield [name, f"{np.mean(trained[name]):.2%}", f"{np.mean(scores):.2%}", gain * any(gains)]
 
 
 def gap_costs(trial: optuna.trial.BaseTrial) -> dict[str, Fraction]:

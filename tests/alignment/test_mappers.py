@@ -100,8 +100,7 @@ def test_the_real_mapper_gives_our_scores_under_the_exported_options(reads, tool
     ],
 )
 def test_the_presets_are_the_real_mappers(reads, tool, preset, options):
-    scores, costs = mapped(tool, options), MAPPERS[tool].presets[preset]._asdict()
-    del costs["transition"]
+    scores, costs = mapped(tool, options), MAPPERS[tool].presets[preset]
     assert len(scores) >= 6
     assert scores == {number: our_score(costs, reads[number]) for number in scores}
 

@@ -1,5 +1,6 @@
 """Further matrices with tuned weights, and matrices that are given as arrays or mappings."""
 
+import math
 import pickle
 from fractions import Fraction
 from itertools import product
@@ -18,7 +19,8 @@ import exactune as et
 from exactune import InputError
 from exactune._checks import never_stop
 from exactune._results import definition_of
-from exactune.alignment import Aligner, Pair
+from exactune._solve.heuristic import _heuristic
+from exactune.alignment import Aligner, Pair, _family
 
 PROTEIN = "ACDEFGHIKLMNPQRSTVWY"
 MODES = ["global", "local", "glocal"]
@@ -213,6 +215,24 @@ def test_terms_are_stored_with_a_result_and_its_cached_maps(tmp_path):
 def test_bad_terms_and_matrices_are_named(options, letters, message):
     with pytest.raises(InputError, match=message):
         et.tune(Aligner(**options), [random_pair(seeded(0), 40, letters)])
+
+
+def test_a_run_without_maps_gets_advice():
+    pairs = [random_pair(seeded(seed), 30) for seed in range(6)]
+    family = Aligner(open=(2, 4), extend=1, terms={"x": PURINES, "y": SAME})
+    for options in ({"step": 1}, {"time_limit": 0.01}):
+        result = et.tune(family, pairs, **options)
+        assert 0 < result.cross_validate()["stable"].score <= 1
+        assert result.advice().params.keys() == {"open", "x", "y"}
+
+
+def test_maps_with_terms_are_given_up_unless_the_proof_is_asked_for(monkeypatch):
+    monkeypatch.setattr(_family, "_MAPPING_WORK_WITH_TERMS", 1e-4)
+    monkeypatch.setattr(_heuristic, "_MOST_WORK", 0.05)
+    pairs, family = [random_pair(seeded(0), 40)], Aligner(terms={"x": PURINES})
+    given_up, proved = et.tune(family, pairs), et.tune(family, pairs, time_limit=math.inf)
+    assert (given_up.status, proved.status) == ("unproved", "optimal")
+    assert given_up.score <= proved.score <= given_up.bound
 
 
 def test_a_read_mapper_takes_no_terms():

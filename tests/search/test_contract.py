@@ -109,6 +109,7 @@ STEPWISE = {
     "aligner local": alignment(
         matrix=None, match=2, mismatch=(0, 3), open=0, mode="local", ties="best"
     ),
+    "aligner terms": alignment(open=(0, 8), extend=1, terms={"purines": {"AG": 3, "CC": -2}}),
     "aligner ends": alignment(matrix=None, open=1, extend=(0, 2), end_open=0, end_extend=(0, 2)),
     "linkage smooth": clustering(["ward", "single"], "count", "smooth"),
     "linkage tied": clustering(["single", "complete", "average:cityblock"], "best", "tied"),

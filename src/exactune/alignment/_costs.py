@@ -15,7 +15,7 @@ from exactune import _native
 from exactune._errors import InputError, LimitError
 from exactune._numbers import Number, Setting, as_integer_rows, as_integers, as_text, exact
 from exactune.alignment._examples import NUCLEOTIDES
-from exactune.alignment._matrices import CUSTOM, Matrix
+from exactune.alignment._matrices import CUSTOM, Matrix, load_terms
 from exactune.geometry.internal import Form, Range, checked_range, value_at
 
 # One cost as users pass it: a number, which fixes it, or a range, in which it is tuned.
@@ -23,12 +23,15 @@ Cost: TypeAlias = Number | tuple[Number, Number]
 # All costs of a model by name, in exact numbers.
 Costs: TypeAlias = Mapping[str, Fraction | Range]
 
-MODES = ["global", "local", "glocal"]
 # The costs that take the place of a matrix.
 LETTER_COSTS = ["match", "mismatch", "transition", "transversion"]
 # In the order of the family's parameters, which the terms follow.
 COST_NAMES = ["open", "extend", "open2", "extend2", "end_open", "end_extend", *LETTER_COSTS]
-TERM_RANGE = (Fraction(-3), Fraction(3))
+# By cost, the name of the feature that counts how often an alignment pays it.
+FEATURES = {"match": "matches", "mismatch": "mismatches", "transition": "transitions"}
+FEATURES |= {"transversion": "transversions", "extend": "spaces", "open": "gaps"}
+FEATURES |= {"extend2": "spaces2", "open2": "gaps2"}
+FEATURES |= {"end_extend": "end_spaces", "end_open": "end_gaps"}
 MAX_COST = 10**9
 # The most residues in a sequence. Aligning a pair takes a byte for each entry of its table.
 MAX_LENGTH = 20_000
@@ -203,6 +206,13 @@ def checked_costs(given: Mapping[str, Cost | None], *, has_matrix: bool, mode: s
             "pass match > 0"
         )
     return costs
+
+
+def checked_terms(terms: object) -> dict[str, Matrix]:
+    loaded = {} if terms is None else load_terms(terms)
+    if taken := loaded.keys() & {*FEATURES, *FEATURES.values(), "substitution"}:
+        raise InputError(f"{min(taken)!r} names a cost or a feature; call the term otherwise")
+    return loaded
 
 
 def _parse_cost(name: str, cost: object) -> Fraction | Range:

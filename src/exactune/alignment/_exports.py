@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from typing import Any
 
 from exactune._api import evaluate, tune
 from exactune._errors import InputError, LimitError
@@ -24,11 +25,11 @@ from exactune.alignment._costs import CostModel
 from exactune.alignment._examples import Pair
 from exactune.alignment._family import TOOLS, Aligner, aligner_definition
 from exactune.alignment._mappers import MAPPERS, ReadMapper
-from exactune.geometry.internal import Constraint, Limits, Step, contains, narrowed, ranges_of
+from exactune.geometry.internal import Constraint, contains, ranges_of
 
 # needle traces back by comparing sums in single precision. With costs such as 0.1 it reports the
-# right score, but often prints a costlier alignment.
-_NEEDLE_STEP = Fraction(1, 64)
+# right score, but often prints a costlier alignment. So it gets only multiples of 1 over this.
+_NEEDLE_SCALE = 64
 # parasail's costs are 32-bit integers, so they are multiplied by no more than this.
 _MAX_PARASAIL_SCALE = 10**6
 # The spaces in a typical gap between related proteins.
@@ -53,7 +54,7 @@ def export(
         result: What `tune` returned for an `Aligner`.
         pairs: The pairs that it was tuned on.
         params: The setting, as for `Result.apply`. By default it is the advice. parasail gets any
-            but the optimum exactly, with all costs multiplied until they are whole.
+            but the optimum with all costs multiplied until they are whole.
         weights: The weights that it was tuned with, if any.
         time_limit, n_jobs: As in `tune`, for each further search.
 
@@ -94,15 +95,12 @@ class AlignerExporter(Exporter):
     """
 
     family: Aligner
-    # The best integer costs in the whole space, once one tool has needed them.
-    _best_of_all_integers: Result | None = None
 
     @classmethod
     def tools(cls, family: Family) -> list[str]:
         """Return the tools' names. The read mapper that the costs are meant for comes first."""
         mapper = aligner_definition(family).mapper
-        first = [mapper.name] if mapper else []
-        return list(dict.fromkeys([*first, *TOOLS, PYTHON]))
+        return sorted([*TOOLS, PYTHON], key=lambda tool: not mapper or tool != mapper.name)
 
     def write(self, tool: str) -> Export:
         model, setting = self._model, self.setting
@@ -122,15 +120,13 @@ class AlignerExporter(Exporter):
 
     def _parasail(self) -> Export:
         """Write the best integers for the optimum. Multiply any other setting until it is whole."""
-        model, setting, notes = self._model, self.setting, []
+        model, setting, notes = self._model, self.setting, list[str]()
         function = _tools.parasail_function(model, setting)
         # Whole weights would be too coarse for terms.
         if self.is_optimum and not model.terms:
-            best = self._best_integers()
-            setting, notes = best.exact_params, [_integer_note(best)]
+            setting, *notes = self._best_integers()
         elif _tools.common_denominator(model, setting) > _MAX_PARASAIL_SCALE:
-            setting = self._nearest(Fraction(1, _MAX_PARASAIL_SCALE))
-            notes = ["rounded"]
+            setting, notes = self._nearest(self._steps(_MAX_PARASAIL_SCALE)), ["rounded"]
         if (scale := _tools.common_denominator(model, setting)) > 1:
             notes.append(f"with everything multiplied by {scale}")
         code = _tools.parasail_code(model, function, setting, scale)
@@ -141,31 +137,28 @@ class AlignerExporter(Exporter):
         model, setting, note = self._model, self.setting, ""
         # What needle cannot express at all is refused here, before any search.
         _tools.needle_command(model, setting)
-        if not self._has_multiples(setting, _NEEDLE_STEP):
-            setting = self._near_for_needle()
-            note = f"nearby multiples of {_NEEDLE_STEP}, which it adds without rounding"
+        if _NEEDLE_SCALE % _tools.common_denominator(model, setting):
+            kind = f"multiples of 1/{_NEEDLE_SCALE}"
+            setting, note = self._near_for_needle(kind), f"nearby {kind}, which it adds exactly"
         code = _tools.needle_command(model, setting)
         if not _tools.has_own_ends(model):
             return self._scored(code, setting, note)
-        note = (
-            "it never puts an end gap next to an inner one, so it can miss the cheapest alignment"
-        )
+        note = "it never puts an end gap beside an inner one, so it can miss the cheapest alignment"
         return Export(code, note, as_floats(setting))
 
-    def _near_for_needle(self) -> Setting:
-        """Return the nearest multiples of needle's step or, for the optimum, the best close by."""
-        if not self._has_multiples(nearest := self._nearest(_NEEDLE_STEP), _NEEDLE_STEP):
-            raise InexpressibleError(
-                f"it can miss the cheapest alignment unless costs are multiples of {_NEEDLE_STEP}"
-            )
+    def _near_for_needle(self, kind: str) -> Setting:
+        """Return the nearest costs of the `kind` that needle takes, or the best near an optimum."""
+        nearest = self._nearest(steps := self._steps(_NEEDLE_SCALE))
+        if _NEEDLE_SCALE % _tools.common_denominator(self._model, nearest):
+            raise InexpressibleError(f"it can miss the cheapest alignment unless costs are {kind}")
         if not self.is_optimum:
             return nearest
         # Each term multiplies the number of settings to try.
-        steps, reach, nearby = self._steps(_NEEDLE_STEP), 1 if self._model.terms else 3, {}
+        reach, nearby = 1 if self._model.terms else 3, {}
         for name, (low, high) in ranges_of(self.space).items():
             value, distance = self.setting[name], reach * steps[name]
             nearby[name] = max(value - distance, low), min(value + distance, high)
-        return self._best_multiples(f"multiples of {_NEEDLE_STEP}", steps, nearby).exact_params
+        return self._tuned_again(kind, step=steps, limits=nearby).exact_params
 
     def _blast(self) -> Export:
         """Write the nearest of BLAST's few gap costs or, for the optimum, the best ones."""
@@ -188,18 +181,18 @@ class AlignerExporter(Exporter):
 
     def _distance(self, other: Setting) -> Fraction:
         """Return how far the costs of a short and of a typical gap are from the setting's."""
-        opening, extension = (other.get(n, 0) - self.setting.get(n, 0) for n in ("open", "extend"))
-        return Fraction(abs(opening + extension) + abs(opening + _TYPICAL_GAP * extension))
+        own, others = (self._model.step_costs(each, 2) for each in (self.setting, other))
+        opening, extension = others[0] - own[0], others[1] - own[1]
+        return abs(opening + extension) + abs(opening + _TYPICAL_GAP * extension)
 
     def _mapper(self, mapper: ReadMapper) -> Export:
         """Write the setting if the mapper takes it, and else the best integers that it does."""
         mapper.require_model(self._model)
-        setting, notes = self.setting, []
+        setting, notes = self.setting, list[str]()
         try:
             code = mapper.options(self._model, setting)
         except InexpressibleError:
-            best = self._best_integers(mapper.constraints(self._model.costs))
-            setting, notes = best.exact_params, [f"{_integer_note(best)}, within its limits"]
+            setting, *notes = self._best_integers(mapper.constraints(self._model.costs))
             code = mapper.options(self._model, setting)
         if " -b" in code:
             notes.append("-b needs version 2.27 or later")
@@ -212,14 +205,14 @@ class AlignerExporter(Exporter):
         accuracy = None if self.known_examples is None else self._accuracy(setting)
         return Export(code, note, as_floats(setting), accuracy)
 
-    def _nearest(self, unit: Fraction) -> Setting:
-        return {n: round(self.setting[n] / step) * step for n, step in self._steps(unit).items()}
+    def _nearest(self, steps: Setting) -> Setting:
+        return {name: round(self.setting[name] / step) * step for name, step in steps.items()}
 
-    def _steps(self, unit: Fraction) -> Setting:
-        """Return each parameter's least step that changes every cost by a multiple of `unit`."""
+    def _steps(self, scale: int) -> Setting:
+        """Return each parameter's least step that changes all costs by multiples of 1 / `scale`."""
         _, *slopes = zip(*self._model.steps, strict=True)
-        scales = (math.lcm(*(slope.denominator for slope in each)) for each in slopes)
-        return {name: unit * n for name, n in zip(self._model.parameters, scales, strict=True)}
+        steps = (Fraction(math.lcm(*(x.denominator for x in each)), scale) for each in slopes)
+        return dict(zip(self._model.parameters, steps, strict=True))
 
     def _accuracy(self, setting: Setting, mode: str | None = None) -> Fraction:
         return evaluate(self._with_worst_ties(mode), self.examples, setting, weights=self.weights)
@@ -229,49 +222,27 @@ class AlignerExporter(Exporter):
         # `holding` makes an `Aligner` around the changed definition.
         return holding(self.family, aligner_definition(self.family).over(self.space, "worst", mode))
 
-    def _best_integers(self, where: Sequence[Constraint] = ()) -> Result:
-        """Tune again among the costs that satisfy `where`, and are whole once scaled."""
-        known = self._best_of_all_integers
-        if known and contains(narrowed(self.space, None, where), known.exact_params):
-            return known
+    def _best_integers(self, where: Sequence[Constraint] = ()) -> tuple[Setting, str]:
+        """Return the best costs that satisfy `where` and are whole once scaled, and a note."""
         kind = "integer costs within its limits" if where else "integer costs"
         # The least factor that makes the matrix and the fixed costs whole.
         scale = math.lcm(*(step[0].denominator for step in self._model.steps))
-        best = self._best_multiples(kind, Fraction(1, scale), where=where)
-        if not where:
-            self._best_of_all_integers = best
-        return best
+        best = self._tuned_again(kind, step=Fraction(1, scale), where=where)
+        note = f"the best {kind}" if best.status == "optimal" else f"{kind}, not proved"
+        return best.exact_params, note
 
-    def _best_multiples(
-        self,
-        kind: str,
-        step: Step,
-        limits: Limits | None = None,
-        where: Sequence[Constraint] = (),
-    ) -> Result:
-        """Tune again among the multiples of a step. `kind` names them if that fails."""
-        pairs = self.examples
+    def _tuned_again(self, kind: str, **options: Any) -> Result:
+        """Tune among the settings that a tool takes. `kind` names those if there are none."""
+        family, pairs = self._with_worst_ties(), self.examples
+        options |= {"weights": self.weights, "time_limit": self.time_limit, "n_jobs": self.n_jobs}
         try:
-            best = tune(
-                self._with_worst_ties(),
-                pairs,
-                weights=self.weights,
-                limits=limits,
-                where=where,
-                step=step,
-                time_limit=self.time_limit,
-                n_jobs=self.n_jobs,
-            )
+            best = tune(family, pairs, **options)
         except InputError as error:
             amount = "too many to search" if isinstance(error, LimitError) else "none"
             raise InexpressibleError(f"it needs {kind}, and the ranges hold {amount}") from None
         if best.status == "interrupted":
             raise KeyboardInterrupt
         return best
-
-    def _has_multiples(self, setting: Setting, step: Fraction) -> bool:
-        """Return whether every cost of the model, at this setting, is a multiple of `step`."""
-        return not any(cost % step for cost in self._model.step_costs(setting))
 
     @property
     def _model(self) -> CostModel:
@@ -280,7 +251,3 @@ class AlignerExporter(Exporter):
 
 # `Result.export` finds a family's exporter under this name.
 EXPORTER = AlignerExporter
-
-
-def _integer_note(best: Result) -> str:
-    return "the best integer costs" if best.status == "optimal" else "integer costs, not proved"

@@ -18,6 +18,8 @@ from exactune._results import (
     PYTHON,
     Family,
     InexpressibleError,
+    Mask,
+    Resampler,
     StepwiseDefinition,
     definition_of,
     holding,
@@ -25,33 +27,17 @@ from exactune._results import (
 from exactune._solve import Runs
 from exactune.alignment import _tools
 from exactune.alignment._costs import (
-    COST_NAMES,
     MAX_COST,
     MAX_LENGTH,
-    MODES,
-    TERM_RANGE,
     Cost,
     CostModel,
     checked_costs,
+    checked_terms,
 )
 from exactune.alignment._examples import Pair, are_nucleotides, place_of
 from exactune.alignment._mappers import MAPPERS, ReadMapper
-from exactune.alignment._matrices import (
-    Matrix,
-    MatrixSource,
-    load_matrix,
-    load_terms,
-    without_folder,
-)
-from exactune.alignment._objective import (
-    FEATURES,
-    ExecutionDagInstance,
-    Outcome,
-    PairInstance,
-    RaySearchInstance,
-    Rows,
-    cost_lines,
-)
+from exactune.alignment._matrices import Matrix, MatrixSource, load_matrix, without_folder
+from exactune.alignment._objective import METHODS, Outcome, PairInstance, Rows, cost_lines
 from exactune.geometry.internal import (
     LatticeLines,
     ReducedSpace,
@@ -67,12 +53,9 @@ from exactune.geometry.internal import (
 # faster than the cube of the length.
 MAX_MAPPED_LENGTH = 5_000
 # Each term makes maps some ten times slower, so their sum is limited, in seconds of a typical core.
-_MAPPING_WORK_WITH_TERMS = 16
+_MAPPING_WORK_WITH_TERMS = 12
 
 TOOLS = ["biopython", "parasail", "needle", "blast", *MAPPERS, "matrix"]
-
-# The paper's methods, by the name that `tune` takes.
-_INSTANCES = {"execution_dag": ExecutionDagInstance, "ray_search": RaySearchInstance}
 
 
 class AlignerDefinition(StepwiseDefinition):
@@ -84,7 +67,7 @@ class AlignerDefinition(StepwiseDefinition):
     is_maximised = describes_outcomes = has_chosen_ranges = scores_lines = True
     # The baselines are tools' defaults, which the advice keeps unless the gain is clear.
     has_expert_baselines = True
-    methods = ("walk", *_INSTANCES)
+    methods = ("walk", *METHODS)
     # Settings are tried in batches of the widest vector, so all machines try the same ones.
     batch_size = 8
 
@@ -97,7 +80,7 @@ class AlignerDefinition(StepwiseDefinition):
         ties: str,
         as_given: bool = False,
     ) -> None:
-        require_choice("mode", mode, MODES)
+        require_choice("mode", mode, ["global", "local", "glocal"])
         require_choice("rule for ties", ties, ["worst", "best"])
         self.mode, self._ties = mode, ties
         self._is_auto = isinstance(matrix, str) and matrix == "auto"
@@ -105,10 +88,8 @@ class AlignerDefinition(StepwiseDefinition):
         self._matrix = load_matrix(matrix, as_given=as_given) if is_named else None
         self.costs = checked_costs(costs, has_matrix=matrix is not None, mode=mode)
         ranges = {name: cost for name, cost in self.costs.items() if isinstance(cost, tuple)}
-        self.terms = {} if terms is None else load_terms(terms)
-        if taken := self.terms.keys() & {*COST_NAMES, *FEATURES.values(), "substitution"}:
-            raise InputError(f"{min(taken)!r} names a cost or a feature; call the term otherwise")
-        self.space = Space.box(**ranges, **dict.fromkeys(self.terms, TERM_RANGE))
+        self.terms = checked_terms(terms)
+        self.space = Space.box(**ranges, **dict.fromkeys(self.terms, (-3, 3)))
         if self.terms:
             self.most_mapping_work = _MAPPING_WORK_WITH_TERMS
         # None until `for_examples` has seen the pairs.
@@ -223,7 +204,7 @@ class AlignerDefinition(StepwiseDefinition):
 
     def instance(self, example: Pair, index: int, method: str = "auto") -> PairInstance:
         with located(place_of(example, index)):
-            return _INSTANCES.get(method, PairInstance)(
+            return METHODS.get(method, PairInstance)(
                 example, self.model, ties_help=self.ties_can_help
             )
 
@@ -249,6 +230,12 @@ class AlignerDefinition(StepwiseDefinition):
         path, *rest = re.split(r"(, (?:family|read) )", place_of(example, index), maxsplit=1)
         ids = " and ".join(name.removeprefix("record ").strip("'") for name in example._names)
         return f"{without_folder(path)}{''.join(rest)}: {ids}"
+
+    def stable_setting(self, resampler: Resampler, chosen: Mask, seed: int) -> Setting | None:
+        """Under a step, do without maps of over two parameters, which far outlast the search."""
+        if resampler.problem.domain.steps and len(resampler.problem.reduced.free) > 2:
+            return None
+        return super().stable_setting(resampler, chosen, seed)
 
     def tool_for(self, examples: Sequence[Pair]) -> str:
         """Return the outside tool that can score these pairs too, or "" if there is none."""
@@ -295,8 +282,17 @@ class AlignerDefinition(StepwiseDefinition):
         return [self.name, settings, self.content([example])]
 
     @classmethod
-    def from_settings(cls, settings: dict[str, Any]) -> Self:
-        return cls._undecided(settings, is_auto=False)._with_model(bool(settings["nucleotides"]))
+    def from_settings(cls, settings: dict[str, Any], *, is_auto: bool = False) -> Self:
+        costs: dict[str, Any] = {
+            name: tuple(map(from_text, cost)) if isinstance(cost, list) else from_text(cost)
+            for name, cost in settings["costs"].items()
+        }
+        matrix = "auto" if is_auto else settings["matrix"] and Matrix.from_plain(settings["matrix"])
+        terms = {name: Matrix.from_plain(plain) for name, plain in settings.get("terms", [])}
+        family = cls(matrix, costs, terms, settings["mode"], settings["ties"])
+        if "mapper" in settings:
+            family = family.meant_for(MAPPERS[settings["mapper"]])
+        return family if is_auto else family._with_model(bool(settings["nucleotides"]))
 
     def to_pickle(self) -> dict[str, Any]:
         space = space_as_plain(self.space)
@@ -304,24 +300,11 @@ class AlignerDefinition(StepwiseDefinition):
 
     @classmethod
     def from_pickle(cls, plain: dict[str, Any]) -> Self:
-        family = cls._undecided(plain["settings"], is_auto=plain["is_auto"])
+        family = cls.from_settings(plain["settings"], is_auto=plain["is_auto"])
         family.space = space_from_plain(plain["space"])
-        nucleotides = plain["settings"]["nucleotides"]
-        return family if nucleotides is None else family._with_model(nucleotides)
-
-    @classmethod
-    def _undecided(cls, settings: dict[str, Any], *, is_auto: bool) -> Self:
-        """Build the family as it was before it saw any example."""
-        costs: dict[str, Any] = {
-            name: tuple(map(from_text, cost)) if isinstance(cost, list) else from_text(cost)
-            for name, cost in settings["costs"].items()
-        }
-        matrix = settings["matrix"] and Matrix.from_plain(settings["matrix"])
-        terms = {name: Matrix.from_plain(plain) for name, plain in settings.get("terms", [])}
-        family = cls(
-            "auto" if is_auto else matrix, costs, terms, settings["mode"], settings["ties"]
-        )
-        return family.meant_for(MAPPERS[settings["mapper"]]) if "mapper" in settings else family
+        if plain["settings"]["nucleotides"] is None:
+            family._decided_model = None
+        return family
 
     def _with_model(self, nucleotides: bool) -> Self:
         """Build the cost model in place, and return this definition."""

@@ -24,23 +24,6 @@ _MAX_WHOLE_COST = 127
 _SCALES = (Fraction(1), Fraction(2), Fraction(1, 2))
 
 
-class WholeCosts(NamedTuple):
-    """A mapper's costs. Where a gap's cost has one piece, `open2` and `extend2` repeat it."""
-
-    match: int
-    mismatch: int
-    open: int
-    extend: int
-    open2: int
-    extend2: int
-    # None if a transition costs the same as any other mismatch.
-    transition: int | None = None
-
-    @property
-    def has_two_pieces(self) -> bool:
-        return (self.open, self.extend) != (self.open2, self.extend2)
-
-
 class Rule(NamedTuple):
     """A tool's limit: the costs times their `factors` must add up to `least` or more."""
 
@@ -73,6 +56,7 @@ _TRANSITIONS = [
 ]
 # The cost that a model charges in place of one that it lacks.
 _STAND_INS = {"open2": "open", "extend2": "extend", "mismatch": "transversion"}
+_STAND_INS |= {"transition": "mismatch", "transversion": "mismatch"}
 
 
 @dataclass(frozen=True)
@@ -84,8 +68,8 @@ class ReadMapper:
     costs: Mapping[str, Cost]
     rules: list[Rule]
     # The tool's own named settings, which serve as baselines.
-    presets: Mapping[str, WholeCosts]
-    write: Callable[[WholeCosts], str]
+    presets: Mapping[str, Setting]
+    write: Callable[[Setting], str]
     # True if the tool always finds a cheapest global alignment. Otherwise it extends seeds in DNA.
     is_exact: bool = False
     # True if a transition (A with G, or C with T) may cost other than the other mismatches.
@@ -106,12 +90,11 @@ class ReadMapper:
 
     def constraints(self, costs: Costs) -> list[Constraint]:
         """Return the tool's limits on the tuned costs, given the fixed ones."""
-        has_two_pieces, has_transitions = "open2" in costs, "transition" in costs
-        if has_two_pieces and "open2" not in self.costs:
+        if "open2" in costs and "open2" not in self.costs:
             raise InexpressibleError("its gap costs have one piece")
         constraints: list[Constraint] = []
-        rules = self.rules + (_TWO_PIECES if has_two_pieces else [])
-        for rule in rules + (_TRANSITIONS if has_transitions else []):
+        further = _TWO_PIECES * ("open2" in costs) + _TRANSITIONS * ("transition" in costs)
+        for rule in self.rules + further:
             # The fixed costs move to the right side, which leaves: sum of tuned terms >= least.
             tuned, least = dict[str, int](), Fraction(rule.least)
             for name, factor in rule.factors.items():
@@ -134,92 +117,80 @@ class ReadMapper:
         fixed = {name: cost for name, cost in costs.items() if not isinstance(cost, tuple)}
         found: dict[str, Setting] = {}
         for title, preset in self.presets.items():
-            scale = fixed["match"] / preset.match if preset.match and "match" in fixed else 1
-            whole = preset._asdict() | dict.fromkeys(
-                ["transition", "transversion"], preset.mismatch
-            )
-            own = {name: Fraction(n) * scale for name, n in whole.items()}
+            scale = fixed["match"] / preset["match"] if preset["match"] and "match" in fixed else 1
+            own = {
+                name: preset[name if name in preset else _STAND_INS[name]] * scale for name in costs
+            }
             setting = {name: own[name] for name in costs if name not in fixed}
             agrees = all(own[name] == cost for name, cost in fixed.items())
             # Without the second piece, two presets may be the same.
             if agrees and setting not in found.values():
-                differs = mode == "local" or (preset.has_two_pieces and "open2" not in costs)
+                differs = mode == "local" or ("open2" in preset and "open2" not in costs)
                 found[f"{title}-like" if differs else title] = setting
         return found
 
     def options(self, model: CostModel, setting: Setting) -> str:
         """Write the costs as they are, or else doubled or halved, if the tool then takes them."""
-        values = _in_order({**model.costs, **setting})
-        broken = "whole costs"
+        costs, reason = _as_written({**model.costs, **setting}), "it needs whole costs"
         for scale in _SCALES:
-            if all((scale * cost).denominator == 1 for cost in values):
-                whole = WholeCosts(*(int(scale * cost) for cost in values))
-                if not (broken := self._broken_rule(whole)):
-                    return self.write(whole)
-        raise InexpressibleError(f"it needs {broken}")
-
-    def _broken_rule(self, costs: WholeCosts) -> str:
-        """Return the first limit that the costs break, in words, or "" if they break none."""
-        if max(cost or 0 for cost in costs) > _MAX_WHOLE_COST:
-            return f"whole costs up to {_MAX_WHOLE_COST}"
-        if costs.has_two_pieces and "open2" not in self.costs:
-            return "gap costs of one piece"
-        for rule in self.rules + ([] if costs.transition is None else _TRANSITIONS):
-            if sum(n * getattr(costs, name) for name, n in rule.factors.items()) < rule.least:
-                return rule.text
-        return ""
+            scaled = {name: scale * cost for name, cost in costs.items()}
+            if all(cost.denominator == 1 for cost in scaled.values()):
+                try:
+                    if max(scaled.values()) > _MAX_WHOLE_COST:
+                        raise InexpressibleError(f"it needs whole costs up to {_MAX_WHOLE_COST}")
+                    # With every cost fixed, this raises at the first limit that they break.
+                    self.constraints(scaled)
+                    return self.write(scaled)
+                except InexpressibleError as broken:
+                    reason = str(broken)
+        raise InexpressibleError(reason)
 
 
-def _in_order(costs: Costs) -> list[Fraction]:
-    """Return the costs as in `WholeCosts`. A piece that is never the cheaper one is dropped."""
+def _as_written(costs: Costs) -> Setting:
+    """Drop a piece that is never the cheaper one, and a transition that costs like any mismatch."""
     fixed = {name: cost for name, cost in costs.items() if not isinstance(cost, tuple)}
+    mismatch = fixed["mismatch" if "mismatch" in fixed else "transversion"]
     pieces = [(fixed[f"open{n}"], fixed[f"extend{n}"]) for n in ("", "2") if f"open{n}" in fixed]
     # A piece is (open, extend). A gap of 1 costs their sum, and in long gaps extend decides.
-    for_short_gaps = min(pieces, key=lambda piece: (sum(piece), piece[1]))
-    for_long_gaps = min(pieces, key=lambda piece: piece[::-1])
-    mismatch = fixed["mismatch" if "mismatch" in fixed else "transversion"]
-    transition = [fixed["transition"]] if fixed.get("transition", mismatch) != mismatch else []
-    return [fixed["match"], mismatch, *for_short_gaps, *for_long_gaps, *transition]
+    short = min(pieces, key=lambda piece: (sum(piece), piece[1]))
+    long = min(pieces, key=lambda piece: piece[::-1])
+    kept = _named(fixed["match"], mismatch, *short, *(long if long != short else ()))
+    has_transitions = fixed.get("transition", mismatch) != mismatch
+    return kept | ({"transition": fixed["transition"]} if has_transitions else {})
 
 
-def _minimap2(c: WholeCosts) -> str:
+def _named(*costs: Fraction | int) -> Setting:
+    names = ["match", "mismatch", "open", "extend", "open2", "extend2"]
+    return dict(zip(names, map(Fraction, costs), strict=False))
+
+
+def _minimap2(costs: Setting) -> str:
     # Versions before 2.27 refuse -b, so it is written only where it is needed.
-    letters = f"-A{c.match} -B{c.mismatch}" + (f" -b{c.transition}" if c.transition else "")
-    return f"{letters} -O{c.open},{c.open2} -E{c.extend},{c.extend2}"
+    letters = "-A{match} -B{mismatch}" + " -b{transition}" * ("transition" in costs)
+    gaps = " -O{open},{open2} -E{extend},{extend2}"
+    return (letters + gaps).format_map({"open2": costs["open"], "extend2": costs["extend"]} | costs)
 
 
-def _bwa(c: WholeCosts) -> str:
-    return f"-A{c.match} -B{c.mismatch} -O{c.open} -E{c.extend}"
-
-
-def _wfa2(c: WholeCosts) -> str:
-    metric, kind, gaps = "gap_affine", "affine", {"gap_opening": c.open, "gap_extension": c.extend}
-    if c.has_two_pieces:
-        metric, kind = "gap_affine_2p", "affine2p"
-        gaps = {"gap_opening1": c.open, "gap_extension1": c.extend}
-        gaps |= {"gap_opening2": c.open2, "gap_extension2": c.extend2}
-    penalties = {"match": -c.match, "mismatch": c.mismatch, **gaps}
+def _wfa2(costs: Setting) -> str:
+    metric, kind, gaps = "gap_affine", "affine", ["gap_opening", "gap_extension"]
+    if "open2" in costs:
+        metric, kind, gaps = "gap_affine_2p", "affine2p", [f"{x}{n}" for n in "12" for x in gaps]
+    match, *others = costs.values()
+    penalties = zip(["match", "mismatch", *gaps], [-match, *others], strict=True)
     return "\n".join(
         [
             "wavefront_aligner_attr_t attributes = wavefront_aligner_attr_default;",
             "attributes.heuristic.strategy = wf_heuristic_none;",
             f"attributes.distance_metric = {metric};",
-            *(f"attributes.{kind}_penalties.{name} = {n};" for name, n in penalties.items()),
+            *(f"attributes.{kind}_penalties.{name} = {n};" for name, n in penalties),
         ]
     )
 
 
-# A preset's numbers are match, mismatch, open, extend, open2 and extend2.
+_TWO_PIECE_RANGES = {"extend": (0, 4), "open2": (0, 60), "extend2": (0, 3)}
 _MINIMAP2 = ReadMapper(
     "minimap2",
-    {
-        "match": 2,
-        "mismatch": (0, 10),
-        "open": (0, 12),
-        "extend": (0, 4),
-        "open2": (0, 60),
-        "extend2": (0, 3),
-    },
+    {"match": 2, "mismatch": (0, 10), "open": (0, 12), **_TWO_PIECE_RANGES},
     [
         # Newer versions want a mismatch to cost more than an N does, which is 1.
         *_at_least(match=1, mismatch=2, open=1, extend=1, extend2=1),
@@ -231,10 +202,10 @@ _MINIMAP2 = ReadMapper(
         ),
     ],
     {
-        "map-ont": WholeCosts(2, 4, 4, 2, 24, 1),
-        "map-hifi": WholeCosts(1, 4, 6, 2, 26, 1),
+        "map-ont": _named(2, 4, 4, 2, 24, 1),
+        "map-hifi": _named(1, 4, 6, 2, 26, 1),
         # Its manual gives 32 for open2, but the program uses 24.
-        "sr": WholeCosts(2, 8, 12, 2, 24, 1),
+        "sr": _named(2, 8, 12, 2, 24, 1),
     },
     _minimap2,
     prices_transitions=True,
@@ -243,26 +214,15 @@ _BWA = ReadMapper(
     "bwa",
     {"match": 1, "mismatch": (0, 12), "open": (0, 20), "extend": (0, 6)},
     [*_at_least(match=1, mismatch=1, extend=1), _MISMATCH_WITHIN_TWO_GAPS],
-    {
-        "bwa mem": WholeCosts(1, 4, 6, 1, 6, 1),
-        "pacbio": WholeCosts(1, 1, 1, 1, 1, 1),
-        "intractg": WholeCosts(1, 9, 16, 1, 16, 1),
-    },
-    _bwa,
+    {"bwa mem": _named(1, 4, 6, 1), "pacbio": _named(1, 1, 1, 1), "intractg": _named(1, 9, 16, 1)},
+    "-A{match} -B{mismatch} -O{open} -E{extend}".format_map,
 )
 _WFA2 = ReadMapper(
     "wfa2",
-    {
-        "match": 0,
-        "mismatch": (0, 10),
-        "open": (0, 10),
-        "extend": (0, 4),
-        "open2": (0, 60),
-        "extend2": (0, 3),
-    },
+    {"match": 0, "mismatch": (0, 10), "open": (0, 10), **_TWO_PIECE_RANGES},
     # Some versions refuse an opening of 0 beside a second piece.
     _at_least(mismatch=1, open=1, extend=1, extend2=1),
-    {"affine": WholeCosts(0, 4, 6, 2, 6, 2), "affine2p": WholeCosts(0, 4, 6, 2, 24, 1)},
+    {"affine": _named(0, 4, 6, 2), "affine2p": _named(0, 4, 6, 2, 24, 1)},
     _wfa2,
     is_exact=True,
 )

@@ -26,7 +26,7 @@ from exactune._numbers import Setting, as_text
 from exactune._pickles import pickled_as
 from exactune._runtime import OutOfReachError
 from exactune._solve import BASE_CASE, Runs, WholeCostInstance, ray_search
-from exactune.alignment._costs import CostModel
+from exactune.alignment._costs import FEATURES, CostModel
 from exactune.alignment._examples import Pair
 from exactune.geometry.internal import (
     MAX_CELLS,
@@ -58,20 +58,6 @@ _RUN_WORK_PER_ENTRY = 2e-10
 # One candidate in a recurrence: an earlier subproblem's number, the cost of the step from there as
 # an affine form, and what that step adds to the tie-breaker.
 _Term: TypeAlias = tuple[int, list[int], int]
-
-# By cost, the name of the feature that counts how often an alignment pays it.
-FEATURES = {
-    "match": "matches",
-    "mismatch": "mismatches",
-    "transition": "transitions",
-    "transversion": "transversions",
-    "extend": "spaces",
-    "open": "gaps",
-    "extend2": "spaces2",
-    "open2": "gaps2",
-    "end_extend": "end_spaces",
-    "end_open": "end_gaps",
-}
 
 
 class Rows(tuple[str, str]):
@@ -113,59 +99,6 @@ class Outcome:
         return "\n".join(lines)
 
 
-def _as_rows(found: _native.Alignment, sequences: tuple[str, str]) -> Rows:
-    """Return a native alignment as rows, in the letters that the user gave.
-
-    The native columns are "M" for two letters, and "A" or "B" for a letter of that sequence alone.
-    """
-    a, b = iter(sequences[0][found.start_a :]), iter(sequences[1][found.start_b :])
-    rows = Rows(
-        (
-            "".join("-" if column == "B" else next(a) for column in found.columns),
-            "".join("-" if column == "A" else next(b) for column in found.columns),
-        )
-    )
-    rows.starts = (found.start_a, found.start_b)
-    return rows
-
-
-def _count_features(
-    found: _native.Alignment, a: list[int], b: list[int], model: CostModel, setting: Setting
-) -> dict[str, int | Fraction]:
-    """Count how often an alignment of `a` and `b` pays each cost that is not fixed at zero.
-
-    Its columns are "M" for two letters, and "A" or "B" for a letter of that sequence alone.
-    """
-    counts, letters = Counter[str](), Counter[tuple[int, int]]()
-    opening, extension, _, _, opening2, extension2 = model.step_costs(setting, 6)
-    i, j = found.start_a, found.start_b
-    for column, run in groupby(found.columns):
-        length = len(list(run))
-        at_end = j in (0, len(b)) if column == "A" else i in (0, len(a))
-        if column == "M":
-            letters.update(zip(a[i : i + length], b[j : j + length], strict=True))
-        elif model.mode == "glocal" and at_end and column == "B":
-            pass  # The second sequence's overhang is free.
-        elif at_end and model.has_end_costs:
-            counts.update({model.own_name("end_open"): 1, model.own_name("end_extend"): length})
-        elif opening2 + length * extension2 < opening + length * extension:
-            counts.update(open2=1, extend2=length)
-        else:
-            counts.update(open=1, extend=length)
-        i += length * (column != "B")
-        j += length * (column != "A")
-    for (x, y), count in letters.items():
-        counts[model.kind(model.letters[x], model.letters[y])] += count
-
-    tables = ({"substitution": model.matrix.scores} if model.matrix else {}) | model.terms
-    features: dict[str, int | Fraction] = {}
-    for name, scores in tables.items():
-        total = sum(count * scores[x][y] for (x, y), count in letters.items())
-        features[name] = int(total) if total.denominator == 1 else total
-    paid = {name: counts[cost] for cost, name in FEATURES.items() if model.costs.get(cost)}
-    return features | paid
-
-
 def cost_lines(
     model: CostModel, reduced: ReducedSpace, lines: LatticeLines
 ) -> _native.CostLines | None:
@@ -202,19 +135,12 @@ class PairInstance(WholeCostInstance):
     """
 
     def __init__(self, pair: Pair, model: CostModel, *, ties_help: bool) -> None:
-        self._sequences = pair._sequences
-        self._partners = pair._partners
-        self._model = model
-        self._ties_help = ties_help
+        self._sequences, self._partners = pair._sequences, pair._partners
+        self._model, self._ties_help = model, ties_help
         self._a, self._b = map(model.encode, pair._sequences, pair._names)
+        rules = _native.AlignmentMode[model.mode.upper()], model.has_two_pieces, ties_help
         self._task = _native.AlignmentTask(
-            self._a,
-            self._b,
-            pair._partners,
-            model.substitutions,
-            _native.AlignmentMode[model.mode.upper()],
-            model.has_two_pieces,
-            ties_help,
+            self._a, self._b, pair._partners, model.substitutions, *rules
         )
         # For the shared solvers: the least possible cost, the work of one run, and the factor that
         # turns a cost into an accuracy.
@@ -234,13 +160,45 @@ class PairInstance(WholeCostInstance):
         return self._task.runs_on_lines(lines, _LANES, check)
 
     def rows(self, setting: Setting, check: Check) -> Rows:
-        """Return the cheapest alignment at a setting, as two rows."""
-        return _as_rows(self._align(setting, check), self._sequences)
+        """Return the cheapest alignment at a setting, in the letters that the user gave."""
+        found = self._task.align(self._model.whole_costs(setting), check)
+        a, b = iter(self._sequences[0][found.start_a :]), iter(self._sequences[1][found.start_b :])
+        # A column is "M" for two letters, and "A" or "B" for a letter of that sequence alone.
+        upper = "".join("-" if column == "B" else next(a) for column in found.columns)
+        lower = "".join("-" if column == "A" else next(b) for column in found.columns)
+        rows = Rows((upper, lower))
+        rows.starts = found.start_a, found.start_b
+        return rows
 
     def outcome(self, setting: Setting, check: Check) -> Outcome:
-        found = self._align(setting, check)
-        features = _count_features(found, self._a, self._b, self._model, setting)
-        return Outcome(_as_rows(found, self._sequences), features)
+        """Return the cheapest alignment, and how often it pays each cost that is not fixed at 0."""
+        rows, model, a, b = self.rows(setting, check), self._model, self._a, self._b
+        opening, extension, _, _, opening2, extension2 = model.step_costs(setting, 6)
+        counts, letters, (i, j) = Counter[str](), Counter[tuple[int, int]](), rows.starts
+        for (in_a, in_b), run in groupby((x != "-", y != "-") for x, y in zip(*rows, strict=True)):
+            length = len(list(run))
+            at_end = j in (0, len(b)) if in_a else i in (0, len(a))
+            if in_a and in_b:
+                letters.update(zip(a[i : i + length], b[j : j + length], strict=True))
+            elif model.mode == "glocal" and at_end and in_b:
+                pass  # The second sequence's overhang is free.
+            elif at_end and model.has_end_costs:
+                counts.update({model.own_name("end_open"): 1, model.own_name("end_extend"): length})
+            elif opening2 + length * extension2 < opening + length * extension:
+                counts.update(open2=1, extend2=length)
+            else:
+                counts.update(open=1, extend=length)
+            i, j = i + length * in_a, j + length * in_b
+        for (x, y), count in letters.items():
+            counts[model.kind(model.letters[x], model.letters[y])] += count
+
+        tables = ({"substitution": model.matrix.scores} if model.matrix else {}) | model.terms
+        features: dict[str, int | Fraction] = {}
+        for name, scores in tables.items():
+            total = sum(count * scores[x][y] for (x, y), count in letters.items())
+            features[name] = int(total) if total.denominator == 1 else total
+        paid = {name: counts[cost] for cost, name in FEATURES.items() if model.costs.get(cost)}
+        return Outcome(rows, features | paid)
 
     def cells(self, reduced: ReducedSpace, check: Check) -> Cells:
         """Return the regions of the costs, each of which has one cheapest alignment."""
@@ -254,16 +212,12 @@ class PairInstance(WholeCostInstance):
     def fill_map(
         self, reduced: ReducedSpace, into: _native.CostMap, check: Check, most_work: float
     ) -> None:
-        """Cut the empty map `into` until the accuracy is constant on each of its leaves.
-
-        Raises `OutOfReachError` if finding the regions would take more than `most_work`.
-        """
         self._envelope(reduced, check, most_work).fill_map(into, check)
 
     def _envelope(
         self, reduced: ReducedSpace, check: Check, most_work: float
     ) -> _native.SolutionCells:
-        """Find the regions as the lower envelope of all alignments' costs."""
+        """Find the regions as the lower envelope of all alignments' costs, within `most_work`."""
         entries = len(self._a) * len(self._b)
         work_per_region = _WORK_PER_REGION * 3 ** len(reduced.free) + _WORK_PER_ENTRY * entries
         regions = int(min(most_work / work_per_region, MAX_CELLS))
@@ -277,9 +231,6 @@ class PairInstance(WholeCostInstance):
 
     def _forms(self, reduced: ReducedSpace) -> list[list[int]]:
         return self._model.forms(reduced.forms, len(reduced.free))
-
-    def _align(self, setting: Setting, check: Check) -> _native.Alignment:
-        return self._task.align(self._model.whole_costs(setting), check)
 
 
 class RaySearchInstance(PairInstance):
@@ -376,3 +327,7 @@ class ExecutionDagInstance(PairInstance):
             for last in best.values():
                 add_subproblem([(len(subproblems) - 1, zero, 0), (last, zero, 0)])
         return subproblems
+
+
+# The paper's methods, by the name that `tune` takes.
+METHODS = {"execution_dag": ExecutionDagInstance, "ray_search": RaySearchInstance}

@@ -20,14 +20,7 @@ from exactune._errors import InputError, located, refuse_doubt, require_choice
 from exactune._io import Reading, ReadList
 from exactune._numbers import Number, checked_seed, whole
 from exactune._text import read_bytes
-from exactune.alignment._examples import (
-    GAPS,
-    MIN_WINDOW,
-    Pair,
-    named,
-    pieces,
-    without_gaps,
-)
+from exactune.alignment._examples import GAPS, MIN_WINDOW, Pair, named, pieces, without_gaps
 from exactune.alignment._readers._multiple import (
     ANNOTATION,
     FORMATS,
@@ -37,13 +30,7 @@ from exactune.alignment._readers._multiple import (
     read_fasta,
     text_of,
 )
-from exactune.alignment._readers._reads import (
-    Reads,
-    SamReader,
-    bam_as_lines,
-    format_of_reads,
-    read_maf,
-)
+from exactune.alignment._readers._reads import STARTS, Reads, SamReader, bam_as_lines, read_maf
 from exactune.geometry.internal import Range, checked_range
 
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -191,7 +178,7 @@ def read_alignments(
     if content.startswith(b"BAM\1"):
         return "bam", SamReader(genome).read(bam_as_lines(content), as_given=as_given)
     text = text_of(content)
-    format = format or format_of_reads(text)
+    format = format or next((name for name, start in STARTS.items() if start.match(text)), None)
     if format in ("sam", "bam"):
         return "sam", SamReader(genome).read(iter(text.splitlines()), as_given=as_given)
     if format == "maf":

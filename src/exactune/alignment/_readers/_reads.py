@@ -17,7 +17,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from exactune._errors import InputError, LimitError, listing, located, refuse_doubt
 from exactune.alignment._examples import UPPER_CASE, without_gaps
@@ -38,6 +38,7 @@ _SAM_START = re.compile(
 )
 # MAF's header, or else the "a" line that opens a block and the "s" that opens its first row.
 _MAF_START = re.compile(r"\s*(?:##maf|track )|" + _COMMENT_LINES + r"a(?:[ \t][^\r\n]*)?\s+s\s")
+STARTS = {"sam": _SAM_START, "maf": _MAF_START}
 
 # A CIGAR as a list of lengths and kinds, such as [(20, "M"), (1, "I")].
 _Operations: TypeAlias = list[tuple[int, str]]
@@ -74,20 +75,12 @@ _MAF_ROW = re.compile(r"s\s+(\S+)(?:\s.*?)?\s\d+\s+(\d{1,18})\s+[-+]\s+\d+\s+([A
 _UNUSED_MAF_LINE = re.compile(r"#|(?:[ieqp]|track)(?:\s|$)|$")
 
 
-class AlignedRead(NamedTuple):
-    """A read and the part of a reference sequence under it, as two rows with gaps."""
-
-    name: str
-    contig: str
-    row: str
-    reference_row: str
-
-
 @dataclass
 class Reads:
     """The aligned reads of one file, and what was wrong with its other records."""
 
-    aligned: list[AlignedRead] = field(default_factory=list)
+    # For each read its name, that of the reference sequence under it, and the rows of the two.
+    aligned: list[tuple[str, str, str, str]] = field(default_factory=list)
     # How many records are not used, by the reason.
     left_out: Counter[str] = field(default_factory=Counter)
     first_fault: str = ""
@@ -133,11 +126,6 @@ class Reads:
                 f"{_MOST_FAULTY:.0%}, so mend or remove them",
                 as_given=as_given,
             )
-
-
-def format_of_reads(text: str) -> str | None:
-    """Return "sam" or "maf" if the text starts like that format, and otherwise None."""
-    return "sam" if _SAM_START.match(text) else "maf" if _MAF_START.match(text) else None
 
 
 def bam_as_lines(content: bytes) -> Iterator[str]:
@@ -193,12 +181,10 @@ class SamReader:
     def _check_identity(self, *, as_given: bool) -> None:
         """Refuse reads that hardly match their reference, which is then the wrong one."""
         for strand, same in self._matches.items():
-            if (
-                same.total() >= _LEAST_JUDGED_COLUMNS
-                and same[True] < _LEAST_IDENTITY * same.total()
-            ):
+            columns = same.total()
+            if columns >= _LEAST_JUDGED_COLUMNS and same[True] < _LEAST_IDENTITY * columns:
                 refuse_doubt(
-                    f"only {same[True] / same.total():.0%} of the aligned letters on the {strand} "
+                    f"only {same[True] / columns:.0%} of the aligned letters on the {strand} "
                     "strand match the reference; it must be the one that the reads were aligned "
                     "to, and SAM holds every read as on the forward strand",
                     as_given=as_given,
@@ -247,7 +233,7 @@ class SamReader:
         )
         # An intron is no gap, so each exon is an alignment of its own.
         exons = zip(row.split(" "), reference.split(" "), strict=True)
-        self._reads.aligned += [AlignedRead(name, contig, *rows) for rows in exons]
+        self._reads.aligned += [(name, contig, *rows) for rows in exons]
 
     def _from_genome(self, name: str, start: int, operations: _Operations) -> str:
         """Return the reference under a read, if the read fits on the sequence that it names."""
@@ -357,7 +343,7 @@ def read_maf(text: str) -> Reads:
                         f"{name!r} has {len(row):,} columns, but {contig!r} has {len(reference):,}"
                     )
                 reads.reserve(len(row))
-                reads.aligned.append(AlignedRead(name, contig, row, reference))
+                reads.aligned.append((name, contig, row, reference))
     return reads
 
 
