@@ -165,10 +165,10 @@ class FirstCandidates(UndecidedObjective):
 
     @cached_by_weights
     def smooth_fit(self, problem: Problem) -> Floats:
-        """Fit the chance of each list's best candidates, where the choice makes a difference."""
+        """Fit the chance of each list's best candidates. A list counts by what is at stake."""
         lists, merits = self.examples, self._merits.values
         is_best = merits == lists._by_row(lists._reduced(np.maximum, merits))
-        shares = problem.shares * (lists._ranges(merits) > 0) / lists._reduced(np.add, 1 * is_best)
+        shares = problem.shares * lists._ranges(merits) / lists._reduced(np.add, 1 * is_best)
         targets = is_best * lists._by_row(shares)
         return softmax_fit(self.features.table, lists._starts, targets, signs_of(problem.space))
 
