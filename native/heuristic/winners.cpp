@@ -1,8 +1,10 @@
 #include "heuristic/winners.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <limits>
 #include <numeric>
+#include <ranges>
 
 namespace exactune::heuristic {
 namespace {
@@ -38,6 +40,46 @@ struct Leaders {
 
   TwoNumbers greatest{kNone, kNone};
   TwoIndices winners{};
+};
+
+// Finds the few candidates of a long list that may win somewhere on a line: those whose highest sum
+// there reaches the greatest of all lowest sums. Unlike a running argmax, this fills wide vectors.
+class Shortlist {
+ public:
+  static constexpr std::size_t kLeastLength = 10;
+
+  template <int Lanes>
+  std::span<const std::uint32_t> of(const double* sums, const double* slopes, std::size_t first,
+                                    std::size_t end, const Line& line) {
+    using Numbers = VectorOf<double, Lanes>::Type;
+    if (kept_.size() < end - first) kept_.resize(end - first), highs_.resize(end - first);
+    Numbers floors = Numbers{} + Leaders::kNone;
+    for (std::size_t next = first; next < end; next += Lanes) {
+      // The last vector overlaps the one before it.
+      const std::size_t at = std::min(next, end - Lanes);
+      Numbers sum, slope;
+      std::memcpy(&sum, sums + at, sizeof sum);
+      std::memcpy(&slope, slopes + at, sizeof slope);
+      const Numbers back = sum + line.distances.front() * slope;
+      const Numbers forth = sum + line.distances.back() * slope;
+      const Numbers low = back < forth ? back : forth, high = back > forth ? back : forth;
+      floors = low > floors ? low : floors;
+      std::memcpy(&highs_[at - first], &high, sizeof high);
+    }
+    double floor = floors[0];
+    for (int lane = 1; lane < Lanes; ++lane) floor = std::max(floor, floors[lane]);
+    std::size_t count = 0;
+    for (std::size_t i = 0; i < end - first; ++i) {
+      // Every candidate is written, and a hopeless one overwritten, which avoids a branch.
+      kept_[count] = first + i;
+      count += !(highs_[i] < floor);
+    }
+    return std::span(kept_).first(count);
+  }
+
+ private:
+  std::vector<double> highs_;
+  std::vector<std::uint32_t> kept_;
 };
 
 // Lists the rows from `first` up to `end` that may win. The leader is the row with the greatest
@@ -106,22 +148,31 @@ FirstPlace::FirstPlace(const Table& features, std::span<const std::int64_t> star
 double FirstPlace::count(const Block& block, const Line& line, Tally& tally) const {
   // `with_lanes` runs the body once, compiled for AVX2 if the processor has it. `add_winners` calls
   // `winners_at` at the line's ends, and then bisects for the points at which the winner changes.
-  return with_lanes([&](auto) {
+  return with_lanes([&](auto lanes) {
     const std::size_t base = starts_[block.first];
     const auto outcome_of = [&](std::int64_t i) { return outcomes_[outcome_of_[base + i]]; };
     double work = 0;
-    for (std::size_t list = block.first; list < block.end; ++list) {
-      const std::size_t first = starts_[list] - base, end = starts_[list + 1] - base;
+    const auto add_list = [&](std::size_t list, auto candidates) {
       const auto winners_at = [&](int one, int other) {
         const TwoNumbers distances{line.distances[one], line.distances[other]};
         Leaders leaders;
-        for (std::size_t i = first; i < end; ++i) {
+        for (const std::size_t i : candidates) {
           leaders.offer(block.sums[i] + distances * block.slopes[i], i);
         }
         return leaders.winners;
       };
       const int calls = tally.add_winners(shares_[list], winners_at, outcome_of);
-      work += calls * (kWorkPerCall + 0.6 * (end - first));
+      work += calls * (kWorkPerCall + 0.6 * candidates.size());
+    };
+    Shortlist shortlist;
+    for (std::size_t list = block.first; list < block.end; ++list) {
+      const std::size_t first = starts_[list] - base, end = starts_[list + 1] - base;
+      if (end - first < Shortlist::kLeastLength) {
+        add_list(list, std::views::iota(first, end));
+      } else {
+        add_list(list, shortlist.of<lanes>(block.sums, block.slopes, first, end, line));
+        work += 5 + 0.5 * (end - first);
+      }
     }
     return work;
   });
