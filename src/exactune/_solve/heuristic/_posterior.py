@@ -18,7 +18,7 @@ from exactune._solve.heuristic._landscape import TICK, Follower, Landscape, Land
 
 # The temperature is this share of an example's stake, times the cube root of the examples per
 # coordinate. That is how the noise in a stepwise score grows, near its optimum.
-_WARMTH = 0.3
+_WARMTH = 0.25
 # A chain scores this many lines per coordinate and so many more, unless its work is used up first.
 _LINES_EACH, _MORE_LINES = 50, 300
 # Large problems get this much more work for each candidate, to have a few dozen lines.
