@@ -33,7 +33,8 @@ from exactune._solve import FITTED, Answer, Goal, Problem, Request, in_words
 from exactune.geometry.internal import Range, contains, moved, ranges_of, weights_of
 
 # A baseline that nobody chose for these data, such as equal weights, usually loses to the stable
-# setting on new ones. So it must lead by this many standard errors to be advised.
+# setting on new ones. So it must lead by this many standard errors to be advised. Where the stable
+# setting has a smooth fit to steady it, even that lead is mostly luck, and it takes a clear one.
 _TOLERATED_DEFICIT = 1
 # About so many independent examples give a useful held-out score.
 _USEFUL_EXAMPLES = 10
@@ -155,7 +156,8 @@ def _choose(validation: Validation, baselines: list[str]) -> tuple[str, str, lis
         return rival, f"{found}, which is a loss.", doubts
     doubts.insert(0, more_needed(validation, gain))
     is_established = rival == YOURS or validation.definition.has_expert_baselines
-    if is_established or not gain.exceeds(-_TOLERATED_DEFICIT):
+    tolerated = margin if FITTED in baselines else _TOLERATED_DEFICIT
+    if is_established or not gain.exceeds(-tolerated):
         return rival, f"{found}, which is within the noise.", doubts
     return tuned, f"{found}: within the noise, but tuning tends to beat such a baseline.", doubts
 
