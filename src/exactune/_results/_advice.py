@@ -14,7 +14,7 @@ from fractions import Fraction
 from functools import cache
 from typing import Any
 
-from exactune._errors import InputError, abridged
+from exactune._errors import InputError, LimitError, abridged
 from exactune._numbers import (
     MAX_LISTED_PARAMETERS,
     Setting,
@@ -119,12 +119,14 @@ def margin_doubts(problem: Problem, stable: Setting) -> list[str]:
     ]
 
 
-def untested_advice(stable: dict[str, float], warnings: Sequence[str]) -> Advice:
-    """Return the advice for examples of which none can be held out."""
+def untested_advice(stable: dict[str, float], error: InputError, warnings: Sequence[str]) -> Advice:
+    """Return the advice where this error has prevented the held-out scores."""
     reason = (
         "It suits these examples, but the data are too few to tell how it does on others: that "
         "takes at least two independent examples or groups, and about ten for a useful answer."
     )
+    if isinstance(error, LimitError):
+        reason = f"It suits these examples, but nothing is known of others: {error}."
     return Advice(STABLE, stable, reason, None, None, tuple(warnings))
 
 

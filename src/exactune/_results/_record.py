@@ -19,7 +19,7 @@ from functools import cached_property
 from itertools import islice
 from typing import Any, Self
 
-from exactune._errors import InputError
+from exactune._errors import InputError, LimitError
 from exactune._io import reading_of
 from exactune._numbers import Setting, checked_seed, exact
 from exactune._results._advice import (
@@ -196,8 +196,8 @@ class Record:
         try:
             self.cross_validate(FOLDS, seed)
             return advise(self.validation(FOLDS, seed), settings, warned)
-        except NothingToHoldOutError:
-            return untested_advice(self.definition.as_params(settings[STABLE]), warned)
+        except (NothingToHoldOutError, LimitError) as error:
+            return untested_advice(self.definition.as_params(settings[STABLE]), error, warned)
 
     def cautions(self, *, on_ties: bool = True) -> list[str]:
         """Return sentences on an optimum that lies at the edge of a range, or rests on a tie."""

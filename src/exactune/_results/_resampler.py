@@ -176,7 +176,8 @@ def held_out_scores(problem: Problem, settings: Sequence[Setting], tests: Sequen
     # `statistics` has a row per example. A single column is the example's own score.
     if len(means) == 1:
         return sum((test * statistics[:, 0] for test, statistics in folds), np.zeros(len(shares)))
-    slopes = _gradient(objective, means)
+    if (slopes := objective.slopes(means)) is None:
+        slopes = _gradient(objective, means)
     influences = sum(test * (statistics @ slopes) for test, statistics in folds)
     return np.asarray(objective.reduce(means) + influences - shares @ influences)
 

@@ -23,7 +23,7 @@ from exactune._solve import LandscapeObjective, Problem, Scorer, UnmetError, sta
 from exactune.geometry.internal import contains, short_decimals
 
 # The work of a posterior mean, in seconds of a typical core: in each fold, and for all examples.
-_FOLD_WORK, _FINAL_WORK = 0.05, 0.25
+_FOLD_WORK, _FINAL_WORK = 0.05, 0.2
 # Each search under tightened requirements gets this share of a fold's work.
 _SHARE_PER_MARGIN = 0.3
 _DRAWS = 100

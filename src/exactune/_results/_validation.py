@@ -86,7 +86,7 @@ class Validation:
         self._scores: dict[str, Floats] = {}
         self._scores_in_tool: dict[str, Floats] = {}
 
-    @property
+    @cached_property
     def baselines(self) -> list[str]:
         """The baselines that all folds have. A time limit may have left others out of some."""
         names = map(distinct, self._own_baselines)

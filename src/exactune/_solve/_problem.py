@@ -270,6 +270,10 @@ class Objective(ABC):
         """Turn mean statistics, along the last axis, into the score: by default, the first."""
         return means[..., 0]
 
+    def slopes(self, means: Floats) -> Floats | None:
+        """Return the gradient of `reduce`, where there are too many statistics to nudge each."""
+        return None
+
     @abstractmethod
     def ideal(self, problem: Problem) -> Fraction | float:
         """Return a score that no setting beats, without any search."""

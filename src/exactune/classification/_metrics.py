@@ -160,6 +160,19 @@ class Metric:
         shares = np.divide(tops, bottoms, out=np.zeros(tops.shape), where=bottoms > 0)
         return np.asarray(shares.sum(axis=-1) / np.maximum((bottoms > 0).sum(axis=-1), 1))
 
+    def slopes(self, confusion: Floats) -> Floats | None:
+        """Return the derivative by each cell, for the metrics that are used with many classes."""
+        if self.name not in ("accuracy", "balanced_accuracy", "f1_macro"):
+            return None
+        tops, bottoms = self._terms(confusion)
+        rates = np.divide(1 / np.count_nonzero(bottoms), bottoms, 0 * bottoms, where=bottoms > 0)
+        # A cell adds to its true class's denominator, and a hit to the numerator too.
+        falls = rates**2 * tops * np.count_nonzero(bottoms)
+        hits = np.eye(len(confusion)) * rates
+        if self.name == "f1_macro":
+            return np.asarray(2 * hits - falls[:, None] - falls)
+        return np.asarray(hits - falls[:, None])
+
     def _terms(self, confusion: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
         """Return the numerators and the denominators of the fractions that make up the score.
 

@@ -21,8 +21,8 @@ from exactune._solve.heuristic._landscape import TICK, Follower, Landscape, Land
 _WARMTH = 0.25
 # A chain scores this many lines per coordinate and so many more, unless its work is used up first.
 _LINES_EACH, _MORE_LINES = 50, 300
-# Large problems get this much more work for each candidate, to have a few dozen lines.
-_WORK_PER_CANDIDATE = 3e-7
+# A chain gets at least this work for each candidate, so that a large problem has a few dozen lines.
+_WORK_PER_CANDIDATE = 1e-7
 # The mean leaves out this first share of the chain, which still remembers its start.
 _BURN_IN = 0.25
 # The work between two checks for Ctrl-C.
@@ -87,7 +87,7 @@ def _posterior_mean(
 ) -> Floats:
     """Return the mean of the parameters and the followers, or NaN if no point was allowed."""
     lines = _MORE_LINES + _LINES_EACH * len(start)
-    ticks = (work + _WORK_PER_CANDIDATE * landscape.scorer.candidates) / TICK
+    ticks = max(work, _WORK_PER_CANDIDATE * landscape.scorer.candidates) / TICK
     for share in (_BURN_IN, 1 - _BURN_IN):
         chain.restart(start, int(share * lines), temperature, 0, landscape.grain(problem))
         end = chain.work + share * ticks

@@ -157,5 +157,9 @@ class ClassifierObjective(UndecidedObjective):
         classes = len(self.classes)
         return self.metric.floats(means.reshape(*means.shape[:-1], classes, classes))
 
+    def slopes(self, means: Floats) -> Floats | None:
+        slopes = self.metric.slopes(means.reshape(len(self.classes), -1))
+        return None if slopes is None else slopes.ravel()
+
     def ideal(self, problem: Problem) -> Fraction:
         return self.truth(problem).ideal_score
