@@ -118,7 +118,7 @@ def test_queries_and_exports_survive_pickling():
 
 def test_a_run_may_be_named_like_a_baseline():
     result = et.tune(Fusion(["equal", "b"]), random_queries(seeded(0), ["equal", "b"], 2, 4))
-    assert list(result.baselines) == ["equal alone", "b", "equal"]
+    assert list(result.baselines) == ["equal alone", "b", "equal", "fitted"]
 
 
 @pytest.mark.parametrize(

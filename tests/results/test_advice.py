@@ -1,14 +1,18 @@
 """Which setting is advised, and what the advice warns of."""
 
 import pickle
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import exactune as et
-from exactune._results._validation import Estimate, Validation
+from exactune._results._resampler import _gradient
+from exactune._results._validation import Estimate, Validation, t_quantile
 from exactune.alignment import Aligner, read_pairs
+from exactune.classification import Blend, Predictions
 from exactune.clustering import Linkage, Points
 from exactune.custom import Traced
 
@@ -99,3 +103,100 @@ def test_an_optimum_at_the_edge_of_a_range_gets_a_warning(last, is_warned):
     family = Traced(score, et.Space.box(x=(0, 10)), direction="maximize")
     warnings = et.tune(family, [1, 2, last]).advice().warnings
     assert any("wider range" in each for each in warnings) == is_warned
+
+
+def blend(seed, signals, rows=100, classes=2, **options):
+    """A model for each signal, which is its lead on the true class in standard deviations."""
+    rng = np.random.default_rng(seed)
+    labels = rng.integers(classes, size=rows)
+    scores = {
+        f"m{number}": np.exp(rng.normal(signal * np.eye(classes)[labels]))
+        for number, signal in enumerate(signals)
+    }
+    return Blend(list(scores), **options), Predictions(scores, labels, as_given=True)
+
+
+@pytest.mark.parametrize(
+    ("weights", "draws"), [(3, 20), pytest.param(90, 4, marks=pytest.mark.slow)]
+)
+def test_noise_hardly_ever_unseats_the_present_setting(weights, draws):
+    present = {f"m{number}": 1 + number % 3 for number in range(weights)}
+    options = {"baseline": present, "time_limit": 0.05 if weights > 6 else None, "n_jobs": 1}
+    results = [et.tune(*blend(seed, [0] * weights), **options) for seed in range(draws)]
+    assert np.mean([each.score - each.baselines["baseline"].score for each in results]) > 0.03
+    assert sum(each.advice().name != "baseline" for each in results) <= 1
+
+
+def test_held_out_scores_agree_with_fresh_data():
+    signals, misses = [0, 0.5, 1], []
+    family, fresh = blend(99, signals, 5000)
+    for seed in range(16):
+        advice = et.tune(*blend(seed, signals), n_jobs=1).advice()
+        misses.append((advice.score - et.evaluate(family, fresh, advice.params)) / advice.error)
+    assert abs(np.mean(misses)) < 0.6
+    assert 0.5 < np.std(misses) < 1.5
+
+
+@pytest.mark.parametrize(
+    ("fitted", "stable", "name"),
+    [
+        (1, 0, "stable"),
+        (9, 3, "fitted"),
+        (9, 8, "stable"),
+        (-1.5, -1.5, "stable"),
+        (-4, -4, "equal"),
+    ],
+)
+def test_the_smooth_fit_is_no_rival_and_is_advised_only_if_clearly_best(
+    monkeypatch, fitted, stable, name
+):
+    leads = defaultdict(int, fitted=fitted, stable=stable)
+    monkeypatch.setattr(Validation, "gain", lambda _, a, over: Estimate(leads[a] - leads[over], 1))
+    advice = et.tune(*blend(0, [1, 1])).advice()
+    assert (advice.name, "over 'equal'" in advice.reason) == (name, True)
+
+
+def test_another_seed_leaves_the_default_one_alone():
+    result = et.tune(*blend(0, [1, 1]))
+    assert not result._record.stable
+    result.advice(seed=3)
+    assert list(result._record.stable) == list(result._record.advised) == [3]
+
+
+def test_ctrl_c_in_one_thread_ends_all_folds_and_loses_nothing(monkeypatch, tmp_path):
+    def interrupt(*_, **__):
+        raise KeyboardInterrupt
+
+    result = et.tune(*blend(0, [1, 1]), n_jobs=2)
+    with monkeypatch.context() as patch:
+        patch.setattr("exactune._solve._folds.PrimalHeuristic.step", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            result.save(tmp_path / "result.json")
+        assert et.load(tmp_path / "result.json") == result == pickle.loads(pickle.dumps(result))
+    assert result.advice() == et.tune(*blend(0, [1, 1])).advice()
+
+
+def test_a_limit_in_a_fold_costs_only_the_held_out_scores(monkeypatch):
+    def refuse(*_, **__):
+        raise et.LimitError("too much")
+
+    result = et.tune(*blend(0, [1, 1]))
+    monkeypatch.setattr("exactune._results._resampler.tune_briefly", refuse)
+    advice = result.advice()
+    assert (advice.params, advice.score) == (result.stable(), None)
+    assert "too much" in advice.reason
+
+
+@pytest.mark.parametrize("freedom", [1, 2, 5, 39, 41, 10**6])
+def test_the_quantiles_of_t_are_scipys(freedom):
+    for tail in (0.05, 0.05 / 200):
+        assert t_quantile(freedom, tail) == pytest.approx(stats.t.isf(tail, freedom), rel=1e-4)
+
+
+@pytest.mark.parametrize("metric", ["accuracy", "balanced_accuracy", "f1_macro"])
+def test_a_metrics_slopes_are_its_differences(metric):
+    result = et.tune(*blend(0, [1, 1], classes=4, metric=metric))
+    objective = result._record.resampler.problem.objective
+    # One class is absent and never predicted, and another is only predicted.
+    means = (np.random.default_rng(0).random((4, 4)) * np.outer([1, 1, 0, 0], [1, 1, 1, 0])).ravel()
+    assert objective.slopes(means) * (means > 0) == pytest.approx(_gradient(objective, means))

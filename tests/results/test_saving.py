@@ -41,8 +41,9 @@ def test_a_file_of_version_1_opens_whole(name):
     loaded = opened(SAVED / "1" / f"{name}.json", family)
     fresh = et.tune(family, examples, **options)
     assert (loaded.score, loaded.space, loaded.status) == (fresh.score, fresh.space, "optimal")
-    # An aligner's baselines have since gained this ending, and a stored result keeps its names.
-    assert loaded.baselines.keys() == {name.removesuffix("-like") for name in fresh.baselines}
+    # The smooth fit and the ending of an aligner's baselines are newer than the stored result.
+    former = {name.removesuffix("-like") for name in fresh.baselines} - {"fitted"}
+    assert loaded.baselines.keys() == former
     assert (
         et.evaluate(loaded.family, examples, loaded.exact_params, weights=options.get("weights"))
         == loaded.score

@@ -1,4 +1,4 @@
-"""The line scorers, the smooth fits and the annealer, of fusion and of the classifiers."""
+"""The line scorers, the smooth fits, the annealer and the posterior, for all weights and cuts."""
 
 from contextlib import suppress
 from fractions import Fraction
@@ -8,11 +8,12 @@ import pytest
 from scipy import optimize, special
 
 import exactune as et
-from exactune._results import definition_of
+from exactune._results import definition_of, record_of
 from exactune._runtime import Runner
 from exactune._solve import Goal, Request, class_weights_fit, least_squares_fit, softmax_fit
+from exactune._solve.heuristic import _posterior
 from exactune.classification import Blend, ClassWeights, CutPoints, Predictions
-from exactune.ranking import Fusion, Query
+from exactune.ranking import Candidates, Fusion, Query, Rescoring
 
 COSTS = [[0, 1, 4], [2, 0, 1], [5, 3, -1]]
 METRICS = ["accuracy", "balanced_accuracy", "f1", "f1_macro", "qwk", COSTS]
@@ -52,7 +53,18 @@ def fusion(rng, queries, runs, most=12, **options):
     return Fusion(names_of(runs), **options), [query() for _ in range(queries)]
 
 
+def rescoring(rng, lists, count):
+    """Lists of four, with features of unlike spreads whose true weights alternate in sign."""
+    table, spreads = rng.normal(size=(count, 4 * lists)), 10.0 ** (np.arange(count) % 3)
+    gains = (-1) ** np.arange(count) @ table + rng.normal(size=4 * lists) > 0
+    features = dict(zip(names_of(count), (table * spreads[:, None]).round(2), strict=True))
+    examples = Candidates(features, np.arange(4 * lists) // 4, gains=1 * gains, as_given=True)
+    return Rescoring(names_of(count)), examples
+
+
 def work_of(kind, rng, size, weights):
+    if kind is Rescoring:
+        return rescoring(rng, size, weights)
     if kind is Fusion:
         return fusion(rng, size // 8, weights, metric="ndcg@3")
     return classifier(kind, rng, size, weights, "qwk")
@@ -251,3 +263,87 @@ def test_the_fit_of_class_weights_undoes_a_bias():
     labels = rng.multinomial(1, chances).argmax(axis=1)
     fit = class_weights_fit((chances / bias).T, labels, np.ones(20_000))
     assert fit == pytest.approx(bias / bias.sum(), abs=0.01)
+
+
+DOMAINS = {
+    "limits": {"limits": {"m1": (Fraction(1, 3), 0.4), "m2": (Fraction(1, 7),) * 2}},
+    "where": {"where": [({"m1": 1, "m2": -3}, "==", 0), ({"m1": 3}, ">=", 1)]},
+    "steps": {"step": 0.05, "limits": {"m1": (0, 0.12), "m2": (0, 0.5), "m3": (0, 0.5)}},
+}
+
+
+@pytest.mark.parametrize("domain", DOMAINS)
+@pytest.mark.parametrize("kind", [Blend, CutPoints, Fusion, Rescoring])
+def test_the_fit_and_the_stable_setting_keep_to_the_domain(kind, domain):
+    problem = problem_of(*work_of(kind, np.random.default_rng(0), 80, 4), **DOMAINS[domain])
+    fitted = problem.objective.baselines(problem)["fitted"]()
+    stable = _posterior.stable_setting(problem.objective, problem, fitted.setting, 0, 0.02)
+    assert fitted.setting in problem.domain
+    assert stable in problem.domain
+
+
+def test_the_fit_finds_weights_of_either_sign_and_any_size():
+    problem = problem_of(*rescoring(np.random.default_rng(0), 3000, 4))
+    fitted = problem.objective.baselines(problem)["fitted"]().setting
+    assert list(map(float, fitted.values())) == pytest.approx([1, -0.1, 0.01, -1], rel=0.15)
+
+
+def test_a_model_that_is_called_fitted_keeps_its_name():
+    rows = Predictions({"fitted": [0.2, 0.7, 0.6], "b": [0.6, 0.4, 0.9]}, [0, 1, 0], as_given=True)
+    assert et.tune(Blend(["fitted", "b"]), rows).baselines["fitted"].params == {"fitted": 1, "b": 0}
+
+
+@pytest.mark.parametrize("kind", [Blend, Rescoring])
+def test_the_chains_mean_is_the_posteriors(monkeypatch, kind):
+    """The prior is uniform over a simplex, or over the angle of a box's scaled weights."""
+    problem = problem_of(*work_of(kind, np.random.default_rng(3), 24, 2))
+    objective, shares = problem.objective, (np.arange(400) + 0.5) / 400
+    spreads, weights = objective.spreads(problem), np.column_stack([shares, 1 - shares])
+    if spreads is not None:
+        angles = np.pi * (shares - 0.5)
+        weights = np.column_stack([np.cos(angles), np.sin(angles)]) / spreads
+    settings = [dict(zip(names_of(2), map(Fraction, row), strict=True)) for row in weights]
+    scores = np.array([problem.score(setting) for setting in settings], dtype=float)
+    temperature = 0.7 * 24 ** (1 / 3) * objective.landscape(problem).grain(problem)
+    first, second = special.softmax(scores / temperature) @ weights
+    for name, value in {"_WARMTH": 0.7, "_MORE_LINES": 20_000, "_FIT_SHARES": [0]}.items():
+        monkeypatch.setattr(_posterior, name, value)
+    stable = _posterior.stable_setting(objective, problem, settings[0], 0, 1)
+    assert float(stable["m1"] / stable["m0"]) == pytest.approx(second / first, rel=0.06)
+
+
+def test_on_many_rows_the_stable_setting_leaves_a_poor_fit(monkeypatch):
+    family, rows = classifier(Blend, np.random.default_rng(0), 20_000, 2)
+    problem = problem_of(family, rows)
+    monkeypatch.setattr(type(problem.objective), "smooth_fit", lambda *_: np.array([1.0, 0]))
+    result = et.tune(family, rows)
+    midway = {name: (x + (name == "m0")) / 2 for name, x in result.exact_params.items()}
+    assert result.score - problem.score(midway) > 0.01
+    assert result.score - et.evaluate(family, rows, result.stable()) < 0.003
+
+
+@pytest.mark.parametrize("kind", [Blend, CutPoints, Fusion, Rescoring])
+def test_threads_change_neither_the_advice_nor_the_held_out_scores(kind):
+    work = work_of(kind, np.random.default_rng(0), 80, 2)
+    alone, shared = (et.tune(*work, n_jobs=count) for count in (1, 3))
+    assert (alone.advice(), alone.cross_validate()) == (shared.advice(), shared.cross_validate())
+
+
+@pytest.mark.parametrize("kind", [Blend, ClassWeights, CutPoints])
+def test_no_setting_of_a_fold_depends_on_its_held_out_labels(kind):
+    rng = np.random.default_rng(0)
+    labels = rng.integers(3, size=60)
+    scores = special.softmax(np.eye(3)[labels] + rng.normal(size=(2, 60, 3)), axis=2)
+    family = kind(metric="qwk") if kind is ClassWeights else kind(names_of(2), metric="qwk")
+    scores = {ClassWeights: scores[:1], CutPoints: scores @ [0, 1, 2]}.get(kind, scores)
+
+    def validation():
+        rows = Predictions(dict(zip(names_of(2), scores, strict=False)), labels, as_given=True)
+        found = record_of(et.tune(family, rows)).validation()
+        return found.tests[0], found._tuned
+
+    held_out, before = validation()
+    labels = np.where(held_out, (labels + 1) % 3, labels)
+    _, after = validation()
+    assert before[0] == after[0]
+    assert before[1]["fitted"] != after[1]["fitted"]

@@ -11,7 +11,7 @@ from fractions import Fraction
 import numpy as np
 
 from exactune import _native
-from exactune._numbers import Floats, Setting, as_float
+from exactune._numbers import Floats, Setting
 from exactune._solve._problem import Problem
 from exactune._solve.heuristic._grid import Grid, nearest_point, power_of_ten, setting_near
 from exactune._solve.heuristic._landscape import TICK, Follower, Landscape, LandscapeObjective
@@ -60,8 +60,12 @@ def stable_setting(
     ends = np.array([profile.reduced.settings(point), mean])
     # Only a box's direction matters, so its two ends count as if they had one size.
     sizes = 1 if spreads is None else np.linalg.norm(ends * spreads, axis=1) + 1e-100
-    allowed = as_float(problem.loss(problem.score(best)))
-    allowed += (_TRAIL + _TRAIL_EACH * coordinates) * temperature
+    least, trail = problem.loss(problem.score(best)), _TRAIL + _TRAIL_EACH * coordinates
+    allowed = least + Fraction(trail * temperature)
+    if not profile.reduced.free:
+        # Cuts alone can hardly overfit. So they may at most double the best one's mistakes, and
+        # part the classes wherever those can be parted.
+        allowed = min(allowed, 2 * least - problem.loss(Fraction(objective.ideal(problem))))
     for share in _FIT_SHARES:
         weights = np.average(ends, axis=0, weights=np.array([share, 1 - share]) / sizes)
         if (setting := setting_near(profile, weights, spreads)) is None:
