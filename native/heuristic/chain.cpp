@@ -27,6 +27,8 @@ constexpr double kWidestFactor = 4, kLogOfSpread = 2.8;
 // score nearly as well as its best.
 constexpr double kAdaptation = 1.3;
 constexpr int kGoodPoints = 8;
+// A point is not good if its prior is below this share of the drawn point's.
+constexpr double kLeastPrior = 0.1;
 // A point's squared size counts as at least this, so that nothing is divided by 0.
 constexpr double kLeastSquare = 1e-200;
 
@@ -271,19 +273,25 @@ void Chain::sample_a_line(int threads) {
   // Directions are equally likely if the density falls as the size to the power of the dimension.
   const Points sizes = sizes_along(line);
   const double smallest = std::ranges::min(sizes);
+  Points priors;
   for (int point = 0; point < kPoints; ++point) {
-    chances[point] *= power(smallest / sizes[point], coordinates() + 1);
+    priors[point] = power(smallest / sizes[point], coordinates() + 1);
+    chances[point] *= priors[point];
   }
   std::partial_sum(chances.begin(), chances.end(), chances.begin());
   const auto drawn = std::ranges::lower_bound(chances, (1 - uniform()) * chances.back());
-  move_chain(move, distances[drawn - chances.begin()]);
-  const double factor = 1 / sizes[drawn - chances.begin()];
+  const std::size_t place = drawn - chances.begin();
+  move_chain(move, distances[place]);
+  const double factor = 1 / sizes[place];
   for (std::size_t i = 0; i < parameters; ++i) sums_[i] += factor * values_[i];
   sum_of_factors_ += factor;
 
-  // A line should reach well beyond the points that score nearly as well as its best.
+  // A line should reach well beyond the points that are nearly as likely as its best.
   const double nearly = top - 2 * (temperature + schedule_.grain);
-  const auto good = std::ranges::count_if(scores, [&](double score) { return score > nearly; });
+  int good = 0;
+  for (int point = 0; point < kPoints; ++point) {
+    good += scores[point] > nearly && priors[point] > kLeastPrior * priors[place];
+  }
   double& spacing = spacings_[move.rising];
   const double extent = grid_->extents[std::min(move.rising, move.falling)];
   const bool spans_wall_to_wall = distances.front() == move.least && distances.back() == move.most;

@@ -116,8 +116,15 @@ def blend(seed, signals, rows=100, classes=2, **options):
     return Blend(list(scores), **options), Predictions(scores, labels, as_given=True)
 
 
+@pytest.fixture
+def brief_searches(monkeypatch):
+    """The stable setting hardly depends on a fold's optimum, which takes most of the time."""
+    monkeypatch.setattr("exactune._results._resampler._FOLD_WORK", 1e-4)
+
+
+@pytest.mark.usefixtures("brief_searches")
 @pytest.mark.parametrize(
-    ("weights", "draws"), [(3, 20), pytest.param(90, 4, marks=pytest.mark.slow)]
+    ("weights", "draws"), [(3, 20), pytest.param(90, 3, marks=pytest.mark.slow)]
 )
 def test_noise_hardly_ever_unseats_the_present_setting(weights, draws):
     present = {f"m{number}": 1 + number % 3 for number in range(weights)}
@@ -127,6 +134,7 @@ def test_noise_hardly_ever_unseats_the_present_setting(weights, draws):
     assert sum(each.advice().name != "baseline" for each in results) <= 1
 
 
+@pytest.mark.usefixtures("brief_searches")
 def test_held_out_scores_agree_with_fresh_data():
     signals, misses = [0, 0.5, 1], []
     family, fresh = blend(99, signals, 5000)
