@@ -101,7 +101,7 @@ def test_a_pure_bundle_is_compared_with_todays_item_prices_and_applied(command, 
     printed = json_of(f"{ITEMS} --bundle tv+net --pure --baseline tv=6,net=9,Gas=9 --save r.json")
     assert printed["params"] == {"Gas": 20, "tv+net": 16}
     assert printed["baselines"]["baseline"]["score"] == 14.4
-    assert "'=Al,Gas + tv+net,36" in command("apply", "r.json", "items.csv").stdout
+    assert "'=Al,Gas + tv+net,35.98" in command("apply", "r.json", "items.csv").stdout
 
 
 def test_the_workbook_agrees_with_the_printed_answer(json_of):

@@ -105,7 +105,7 @@ def test_the_output_shows_gains_purchases_and_worst_ties(command, json_of):
         "unit price 8.33333 50.00 0.00 (+0.0%) fee=0, unit=10",
         "your present setting 4.83333 29.00 21.00 (+72.4%)",
         "nothing 2 33% 0.00 1 unit 3 50% 10.00 2 units 1 17% 20.00",
-        "these prices earn 0.00.",
+        "the optimum earns 0.00.",
         "fee=0, unit=9.99, which earn 49.95 (proved)",
     ):
         assert part in printed
@@ -143,12 +143,16 @@ def test_python_gets_the_same_summary_for_any_kind_of_examples():
         assert "The best prices are then a=8.99, which earn 13.485 (proved)." in printed
 
 
-def test_each_role_has_a_flag(json_of):
+def test_each_role_has_a_flag(command, json_of):
     Path("data.csv").write_text("menge,ort,preis,wer\n2,x,1,a\n1,x,4,a\n")
     Path("rivals.csv").write_text("je,firma,ort,grund\n0,Z,x,4\n")
     roles = "--buyer wer --price preis --quantity menge"
     rivals = "--rivals rivals.csv --rival firma --rival-fee grund --rival-unit je"
-    assert json_of(f"tariff data.csv {roles} {rivals}")["total_profit"] == 4
+    assert json_of(f"tariff data.csv {roles} {rivals} --save r.json")["total_profit"] == 4
+    Path("new.csv").write_text("n,town,p,who\n1,x,9,Al\n")
+    line = "apply r.json new.csv --buyer who --price p --quantity n --use optimum"
+    assert command(*line.split()).stdout.split()[1].startswith("Al,1,1,")
+    assert "no use for --item" in command(*line.split(), "--item", "town").stderr
     Path("rivals.csv").write_text("was,kostet\n1,3\n")
     roles = "--buyer wer --item menge --value preis --demand unit"
     rivals = "--rivals rivals.csv --rival-item was --rival-price kostet"

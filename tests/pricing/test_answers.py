@@ -65,7 +65,7 @@ def test_a_result_that_kept_its_most_units_in_its_reading(tmp_path):
     result.save(tmp_path / "r.json")
     loaded = et.load(tmp_path / "r.json")
     assert loaded.apply([[10, 18, 24.5]]) == loaded.apply({"v1": [10], "v2": [18], "v3": [24]})
-    assert loaded.stable(examples=[[10, 18, 24.5]]) == result.params
+    assert loaded.stable(examples=[[10, 18, 24.5]]) == result.stable()
     assert loaded.apply([[10, 18, 24]])[0].quantity == 2
 
 

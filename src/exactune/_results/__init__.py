@@ -24,5 +24,13 @@ from exactune._results._saved import as_json, load_record
 from exactune._results._settings import Params
 from exactune._results._summary import Summary, wrapped
 from exactune._results._trade_off import ShownAsCurve, best_by_limit
-from exactune._results._validation import FOLDS, OPTIMUM, YOURS, checked_folds, gains_on_new_data
+from exactune._results._validation import (
+    FOLDS,
+    OPTIMUM,
+    STABLE,
+    YOURS,
+    Validation,
+    checked_folds,
+    gains_on_new_data,
+)
 from exactune._results._words import in_a_sentence

@@ -52,7 +52,7 @@ class Advice:
 
     Attributes:
         name: "stable", "optimum" or a baseline's name, as in `Result.cross_validate`.
-        params: The setting.
+        params: The setting. Prices that rest on ties are slightly lowered.
         reason: Why, in a sentence.
         score, error: Its held-out score and the standard error of that. Both are None if no example
             could be held out.
@@ -92,8 +92,19 @@ def advise(
 ) -> Advice:
     """Choose among the `settings`, which go by their names in the validation."""
     name, reason, doubts = _choose(validation, [n for n in validation.baselines if n in settings])
-    score, error = validation.estimate(validation.scores(name))
-    params = validation.definition.as_params(settings[name])
+    problem, setting, loss = validation.resampler.problem, settings[name], 0.0
+    if name != STABLE and (safe := validation.definition.off_ties(problem, setting)) != setting:
+        reason += f" But {in_a_sentence(name)} rests on ties, which new data would break"
+        if safe:
+            reason += ", so the advice moves it slightly."
+            setting, loss = safe, float(problem.score(setting) - problem.score(safe))
+        else:
+            # Users know their own setting in practice, so only a clear gain unseats it.
+            reason += ", and no setting close by does as well."
+            name = name if name == YOURS else STABLE
+            setting = settings[name]
+    score, error = validation.estimate(validation.scores(name) - loss)
+    params = validation.definition.as_params(setting)
     if outcomes := validation.outcomes(name):
         shown = (f"{n} is {with_error(each, ScoreStyle(n))}" for n, each in outcomes.items())
         reason += f" The advice's held-out {', and its '.join(shown)}."

@@ -127,6 +127,10 @@ class Presentable(ABC):
         """Return a setting for new data from the chosen examples, or None for their best one."""
         return usual_stable_setting(resampler, chosen, seed)
 
+    def off_ties(self, problem: Problem, setting: Setting) -> Setting | None:
+        """Return a baseline as it can be advised, or None if it cannot do without its ties."""
+        return setting
+
     def sections(self, resampler: Resampler, settings: PageSettings) -> list[Section]:
         """Return the family's own tables for the page."""
         return []

@@ -49,7 +49,7 @@ def _advice(record: Record) -> list[str]:
     """Return the sentences of the advice, if it is known."""
     if (advice := record.advised.get(0)) is None:
         return []
-    setting = record.named_settings()[advice.name]
+    setting = record.setting_of(advice)
     return advice_lines(advice, record.definition.setting_in_words(setting))
 
 

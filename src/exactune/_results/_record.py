@@ -216,7 +216,7 @@ class Record:
         """Return, for each parameter of the advice, the values that score about as well."""
         if self.ranges is None:
             problem, advice = self.get_resampler().problem, self.advice()
-            setting = self.named_settings()[advice.name]
+            setting = self.setting_of(advice)
             if problem.requirements:
                 problem = Margins(problem).kept_by(setting)
             self.ranges = good_ranges(problem, setting, advice.error or 0, self.answer.work)
@@ -234,7 +234,14 @@ class Record:
         """
         if (advice := self.advice_if_possible() if advise else self.advised.get(0)) is None:
             return OPTIMUM, self.answer.setting
-        return advice.name, self.named_settings()[advice.name]
+        return advice.name, self.setting_of(advice)
+
+    def setting_of(self, advice: Advice) -> Setting:
+        """Return the setting that the advice names or, if that was moved off ties, its own."""
+        named = self.named_settings()[advice.name]
+        if self.definition.as_params(named) == advice.params:
+            return named
+        return self.definition.checked_setting(advice.params, "the advice")
 
     def example_name(self, index: int) -> str:
         if self._ids is not None:

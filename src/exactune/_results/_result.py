@@ -191,7 +191,7 @@ class Result(Pickled):
             >>> from exactune.pricing import Tariff
             >>> buyers = [[10, 16, 18], [6, 12, 18]] * 10
             >>> et.tune(Tariff(), buyers, step=1).advice().params
-            {'fee': 18.0, 'unit': 0.0}
+            {'fee': 17.0, 'unit': 0.0}
         """
         return self._record.advice(seed, examples)
 

@@ -125,7 +125,7 @@ def _as_plain(record: Record) -> dict[str, Any]:
         "search": _search_as_plain(record.request),
         "reading": record.reading,
         "fingerprint": record.fingerprint,
-        **({"advice": _advice_as_plain(record.advised[0])} if 0 in record.advised else {}),
+        **({"advice": _advice_as_plain(record)} if 0 in record.advised else {}),
         **({} if record.ranges is None else {"ranges": _ranges_as_plain(record.ranges)}),
         "use": OPTIMUM if record.applies_optimum else ADVISED,
         **({"weight_unit": to_text(record.weight_unit)} if record.weight_unit != 1 else {}),
@@ -136,10 +136,12 @@ def _ranges_as_plain(ranges: Mapping[str, Range]) -> dict[str, list[str]]:
     return {name: list(map(to_text, ends)) for name, ends in ranges.items()}
 
 
-def _advice_as_plain(advice: Advice) -> dict[str, Any]:
-    """Return the advice without its setting, which the file already holds under its name."""
+def _advice_as_plain(record: Record) -> dict[str, Any]:
+    """Return the advice, without its setting if the file already holds that under its name."""
+    advice = record.advised[0]
+    is_named = record.setting_of(advice) == record.named_settings()[advice.name]
     plain = vars(advice) | {"warnings": list(advice.warnings)}
-    return {key: value for key, value in plain.items() if key != "params"}
+    return {key: value for key, value in plain.items() if key != "params" or not is_named}
 
 
 def _advice_from_plain(plain: dict[str, Any], record: Record) -> Advice:
@@ -148,6 +150,7 @@ def _advice_from_plain(plain: dict[str, Any], record: Record) -> Advice:
     )
     warnings = tuple(_typed(each, str) for each in _typed(plain["warnings"], list))
     params = record.definition.as_params(record.named_settings()[plain["name"]])
+    params = {name: _typed(plain.get("params", params)[name], float) for name in params}
     outcomes = {
         name: (_typed(value, float), _typed(its_error, float))
         for name, (value, its_error) in plain.get("outcomes", {}).items()

@@ -28,6 +28,7 @@ from exactune.cli._options import (
     decimal_option,
     key_option,
     list_option,
+    option_group,
     output_option,
     run_column_options,
     sheet_option,
@@ -35,6 +36,13 @@ from exactune.cli._options import (
 from exactune.cli._outputs import FASTA, TREC_RUN, check_ending, check_outputs
 from exactune.cli._printing import print_answer, print_note
 from exactune.cli._values import named_file
+
+_buyer_column_options = option_group(
+    *(
+        click.option(f"--{role}", metavar="COLUMN", help="For buyers.  [default: as in tuning]")
+        for role in ("buyer", "quantity", "price", "item", "value")
+    )
+)
 
 
 @click.command()
@@ -68,6 +76,7 @@ from exactune.cli._values import named_file
     metavar="COLUMN",
     help="Treat each of its values apart.  [default: as in tuning]",
 )
+@_buyer_column_options
 @run_column_options
 @click.option("--list", metavar="COLUMN", help="For candidates.  [default: as in tuning]")
 @key_option

@@ -93,6 +93,8 @@ class Buyers:
     outside_options: Integers | None = None
     # For a tariff, the quantity of each column.
     quantities: Quantities = ()
+    # The same buyers with the values that they have given, if the family has worked on those.
+    stated: "Buyers | None" = None
 
     @classmethod
     def of(cls, amounts: Amounts, sizes: list[int] | None = None) -> "Buyers":
@@ -130,9 +132,6 @@ class Buyers:
     def largest_size(self) -> int:
         """The largest absolute value, in counts of `unit`, and at least 1."""
         return max(self.highest, -int(self.values.min()), 1)
-
-    def __iter__(self) -> Iterator[list[list[int]]]:
-        return map(self.example, range(len(self.weights)))
 
     def values_in(self, unit: Fraction) -> Integers:
         """Return the values as counts of a unit that divides their own."""

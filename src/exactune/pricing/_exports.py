@@ -68,14 +68,11 @@ def write_summary_workbook(
     summary: Summary, path: Path, present: Present = None, prices: Setting | None = None
 ) -> None:
     """Write the workbook for these `prices` or, by default, for those that the summary advises."""
-    sales, (_, advised) = sales_by_name(summary, present), summary.setting_to_use()
-    prices, shown = prices or advised, before_and_after(summary, sales)
+    sales = sales_by_name(summary, present)
+    shown = before_and_after(summary, sales, prices)
     others = {name: each for name, each in sales.items() if name not in (OPTIMUM, YOURS)}
-    if prices != summary.setting:
-        # The answer, which comes first, then joins the baselines.
-        (title, best), *at_present = shown.items()
-        own = "advised prices" if prices == advised else "these prices"
-        shown, others = {own: best.at(prices), **dict(at_present)}, {title: best} | others
+    if summary.record and "best prices" not in shown:
+        others = {"best prices": sales[OPTIMUM]} | others
     ids = reading_of(summary.examples).ids or ()
     name_of = summary.record.example_name if summary.record else ids.__getitem__
     notes = [*summary.verdict().splitlines(), *summary.remarks, repr(summary.family)]
@@ -145,7 +142,7 @@ def _figures(sales: Sales, best: Fraction) -> dict[str, Entry]:
         "total profit": profit,
         "gain over it": best - profit,
         "gain over it, %": round(100 * (best / profit - 1), 2) if profit > 0 else None,
-        "total profit if ties go against you": sales.under_worst_ties().profit(),
+        "total profit if ties go against you": sales.under_worst_ties.profit(),
         "share served, %": round(100 * sales.share_served, 2),
         **{f"buy from {name}": count for name, count in sales.by_seller().items()},
     }

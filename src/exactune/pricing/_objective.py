@@ -31,11 +31,10 @@ from exactune._solve import (
     Request,
     Scored,
     Solver,
-    Strategy,
     Tiling,
     cached_by_weights,
 )
-from exactune.geometry.internal import centre_of, ranges_of
+from exactune.geometry.internal import centre_of, constraints_of, ranges_of
 from exactune.pricing._amounts import percentage
 from exactune.pricing._catalogue import Catalogue
 from exactune.pricing._examples import Buyers
@@ -47,6 +46,8 @@ from exactune.pricing._solvers._local_search import LocalSearch
 
 # Buyers times options that a picture weighs at each point. Beyond this it takes a sample.
 _MAX_DRAWN_CHOICES = 8_000
+# The work of a plain run for each option, and for each buyer's look at one, alone or in a market.
+_OPTION_WORK, _CHOICE_WORK, _MARKET_CHOICE_WORK = 4e-5, 6e-9, 2e-7
 
 
 class PriceObjective(Objective):
@@ -84,10 +85,10 @@ class PriceObjective(Objective):
 
     def _up_to_ceilings(self, problem: Problem, buyers: Buyers) -> Problem:
         """Return the problem with each price's range ending at its ceiling for these buyers."""
-        return replace(problem, domain=_domain(problem).up_to(self.algorithm.ceilings(buyers)))
+        return replace(problem, domain=domain_of(problem).up_to(self.algorithm.ceilings(buyers)))
 
     def _formulation(self, problem: Problem, gap: Fraction = Fraction(0)) -> Formulation:
-        return Formulation(problem, self._catalogue, self._buyers(problem), _domain(problem), gap)
+        return Formulation(problem, self._catalogue, self._buyers(problem), domain_of(problem), gap)
 
     # The score.
 
@@ -100,7 +101,9 @@ class PriceObjective(Objective):
         return self.sales(problem, setting).profit()
 
     def statistics(self, problem: Problem, setting: Setting) -> Floats:
-        return Sales(self.algorithm, self.examples, setting).profits()[:, None]
+        profits = np.zeros((self.size, 1))
+        profits[problem.weights > 0, 0] = self.sales(problem, setting).profits()
+        return profits
 
     def ideal(self, problem: Problem) -> float:
         """Leave the bound to the solvers, which find a finite one however early they stop."""
@@ -119,9 +122,12 @@ class PriceObjective(Objective):
         return {name: partial(best_if_allowed, search) for name, search in searches.items()}
 
     def rests_on_a_tie(self, problem: Problem, answer: Scored) -> bool:
-        """Say whether the profit falls when ties go against the seller."""
-        at_worst = self.sales(problem, answer.setting).under_worst_ties()
-        return self.algorithm.ties != "worst" and at_worst.profit() < answer.score
+        return self.sales(problem, answer.setting).rests_on_ties
+
+    def run_work(self, problem: Problem) -> float:
+        options = sum(len(part.options) for part in self._parts)
+        choice = _CHOICE_WORK if self._catalogue.supply is None else _MARKET_CHOICE_WORK
+        return options * (_OPTION_WORK + choice * len(self.examples.values))
 
     def run_seconds(self, problem: Problem) -> float:
         """Time a plain run on a hundredth of the markets. Without markets, one takes no time."""
@@ -149,16 +155,15 @@ class PriceObjective(Objective):
 
     def greatest_share(self, problem: Problem) -> Fraction:
         """Return the most that allowed prices serve. A higher price never wins a buyer."""
-        return self.share_served(problem, _domain(problem).lowest_prices)
+        return self.share_served(problem, domain_of(problem).lowest_prices)
 
     def serving(self, problem: Problem, share: Fraction) -> Problem:
         """Return the problem with another `min_share`."""
         return PriceObjective(*self.algorithm.serving(share, self.examples))._take_over(problem)
 
-    def under_worst_ties(self, problem: Problem, step: Fraction) -> Problem:
-        """Return the problem with every tie against the seller. Real prices get this step."""
-        if (domain := _domain(problem)).steps is None:
-            problem = replace(problem, domain=domain.with_common_step(step))
+    def under_worst_ties(self, problem: Problem, setting: Setting) -> Problem:
+        """Return the problem with every tie against the seller, on a step to suit these prices."""
+        problem = replace(problem, domain=domain_of(problem).in_steps(setting))
         return PriceObjective(self.algorithm.with_worst_ties(), self.examples)._take_over(problem)
 
     def _take_over(self, problem: Problem) -> Problem:
@@ -166,8 +171,17 @@ class PriceObjective(Objective):
         problem = replace(problem, objective=self, method="auto")
         return self._up_to_ceilings(problem, self._buyers(problem))
 
+    def solves_folds(self, problem: Problem) -> bool:
+        """Leave a fold to the local search, unless its proof is about as quick."""
+        are_apart = self.algorithm.are_bought_apart and not constraints_of(problem.space)
+        # Under a `min_share`, real prices may have no best.
+        has_a_best = bool(problem.domain.steps) or not self.algorithm.min_share
+        is_simple = are_apart or (len(problem.reduced.free) <= 2 and not self._catalogue.supply)
+        return is_simple and has_a_best and super().solves_folds(problem)
+
     def fold(self, problem: Problem) -> Problem:
         """Adapt a problem to new weights, such as those of a fold in cross-validation."""
+        problem = replace(problem, domain=replace(domain_of(problem), is_for_a_fold=True))
         if least := self.algorithm.min_share:
             # A part of the buyers may not reach the share that all of them do.
             return self.serving(problem, min(least, self.greatest_share(problem)))
@@ -181,7 +195,7 @@ class PriceObjective(Objective):
                 "leave out the method"
             )
         # Without prices on the step, the search has the better message.
-        lowest, least = _domain(problem).lowest_prices, self.algorithm.min_share
+        lowest, least = domain_of(problem).lowest_prices, self.algorithm.min_share
         is_in_range = all(lowest[n] <= high for n, (_, high) in ranges_of(problem.space).items())
         if is_in_range and (most := self.greatest_share(problem)) < least:
             raise InputError(
@@ -194,7 +208,7 @@ class PriceObjective(Objective):
 
     def solver(self, problem: Problem, start: Scored | None) -> Solver:
         """Return the seller's own solver or, for a method of the paper, one that tries vertices."""
-        lowest = _domain(problem).lowest_prices
+        lowest = domain_of(problem).lowest_prices
         if start is None and self.algorithm.min_share and problem.is_feasible(lowest):
             start = Scored(lowest, problem.score(lowest))
         own = partial(self.algorithm.solver, self._formulation(problem, problem.gap))
@@ -225,10 +239,13 @@ class PriceObjective(Objective):
 
     def trial_domain(self, problem: Problem) -> PriceDomain:
         """Try real prices in the unit of the buyers' values, where the best ones mostly lie."""
-        domain = _domain(problem)
+        domain = domain_of(problem)
         return domain if domain.steps else domain.with_common_step(self.examples.unit)
 
-    def strategy(self, problem: Problem, start: Scored | None) -> Strategy | None:
+    def strategy(self, problem: Problem, start: Scored | None) -> LocalSearch | None:
+        return self.local_search(problem, start.setting if start else None)
+
+    def local_search(self, problem: Problem, start: Setting | None) -> LocalSearch | None:
         """Return the search for good prices without a proof, if there is one for these buyers."""
         choosers = self.algorithm.choosers(self._buyers(problem))
         if not problem.reduced.free or choosers is None:
@@ -263,7 +280,7 @@ def objective_of(problem: Problem) -> PriceObjective:
     return cast(PriceObjective, problem.objective)
 
 
-def _domain(problem: Problem) -> PriceDomain:
+def domain_of(problem: Problem) -> PriceDomain:
     return cast(PriceDomain, problem.domain)
 
 

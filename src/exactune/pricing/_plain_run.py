@@ -9,7 +9,7 @@ the seller most is taken, or under worst ties the one that earns least.
 """
 
 import operator
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import TypeAlias
 
@@ -26,6 +26,8 @@ from exactune.pricing._examples import Buyers
 MAX_TIED_PATHS = 100_000
 # Utilities are computed in blocks of this many, which bounds the memory.
 _ENTRIES_AT_ONCE = 2**16
+# Serving markets side by side pays from about this many.
+_MARKETS_SIDE_BY_SIDE = 4
 
 # The buyers' choices so far, as a linked list: the earlier choices, then the last option.
 _Path: TypeAlias = tuple["_Path", int] | None
@@ -45,9 +47,15 @@ class PlainRun:
 
     def choices(self) -> Integers:
         """Return the number of each buyer's option."""
-        if self._catalogue.supply is None:
-            return self._independent_choices()
-        return np.array([option for rows in self._buyers for option in self._market_choices(rows)])
+        if self._catalogue.supply is not None:
+            return self._choices_in_markets()
+        values, rows = self._buyers.values, max(_ENTRIES_AT_ONCE // len(self._payments), 1)
+        # `argmax` takes the first of equal utilities, so the options are put in the order of ties.
+        options = self._catalogue.options
+        order = sorted(range(len(options)), key=lambda option: self._tie_key(options[option]))
+        blocks = (values[start : start + rows] for start in range(0, len(values), rows))
+        ranks = [self._utilities(block, order).argmax(axis=1) for block in blocks]
+        return np.take(order, np.concatenate(ranks))
 
     def separators(self, example: int) -> Iterator[Form]:
         """Yield the comparisons that decide one example's choices, as forms in the prices.
@@ -78,25 +86,36 @@ class PlainRun:
         profit = self._catalogue.profit(units, self._setting)
         return -profit if self._catalogue.ties_help else profit
 
-    def _independent_choices(self) -> Integers:
-        """Return all choices at once, as an unlimited supply allows."""
-        catalogue, values = self._catalogue, self._buyers.values
-        # `argmax` takes the first of equal utilities, so the options are put in the order of ties.
-        order = sorted(
-            range(len(self._payments)), key=lambda o: self._tie_key(catalogue.options[o])
-        )
+    def _utilities(self, values: Integers, options: Sequence[int]) -> Integers:
+        """Return the utility of each of these options for each row of values."""
         size = self._buyers.largest_size * self._scale + max(self._payments)
         kind = np.int64 if size < 2**63 else object
-        payments = np.array([self._payments[option] for option in order], dtype=kind)
+        payments = np.array([self._payments[option] for option in options], dtype=kind)
         # Option 0, which is to buy nothing, has the value 0.
-        scales = np.array([self._scale if option else 0 for option in order], dtype=kind)
-        columns = [catalogue.columns[option] for option in order]
-        rows = max(_ENTRIES_AT_ONCE // len(order), 1)
-        ranks = [
-            (values[start : start + rows].take(columns, axis=1) * scales - payments).argmax(axis=1)
-            for start in range(0, len(values), rows)
-        ]
-        return np.take(order, np.concatenate(ranks))
+        scales = np.array([self._scale if option else 0 for option in options], dtype=kind)
+        columns = [self._catalogue.columns[option] for option in options]
+        return np.asarray(values.take(columns, axis=1) * scales - payments)
+
+    def _choices_in_markets(self) -> Integers:
+        """Serve many markets side by side. Those that have a tie are then served one by one."""
+        buyers, units = self._buyers, np.array(self._catalogue.options)
+        sizes, choices = np.diff(buyers.starts), np.zeros(len(buyers.values), dtype=np.int64)
+        are_many = buyers.largest_example * _MARKETS_SIDE_BY_SIDE <= len(choices)
+        is_left = np.full(len(sizes), not are_many)
+        sold = np.zeros((len(sizes), units.shape[1]), dtype=np.int64)
+        for turn in range(buyers.largest_example if are_many else 0):
+            self._check()
+            rows = buyers.starts[markets := np.flatnonzero(sizes > turn)] + turn
+            utilities = self._utilities(buyers.values[rows], range(len(units)))
+            # An option that needs an item which is sold out is worse than nothing.
+            utilities[(sold[markets] == self._catalogue.supply) @ (units.T > 0)] = -1
+            choices[rows] = utilities.argmax(axis=1)
+            is_left[markets] |= (utilities == utilities.max(axis=1)[:, None]).sum(axis=1) > 1
+            sold[markets] += units[choices[rows]]
+        for market in np.flatnonzero(is_left).tolist():
+            start, end = buyers.starts[market : market + 2]
+            choices[start:end] = self._market_choices(buyers.example(market))
+        return choices
 
     def _market_choices(self, rows: list[list[int]]) -> list[int]:
         """Serve one market's buyers in turn, and let the rule for ties pick among their paths."""

@@ -3,7 +3,7 @@
 `describe` fills in the `Summary` that the command prints, `page_sections` makes the tables of the
 HTML report, and `apply_to_files` serves `exactune apply`. A summary has a `record` only if its
 prices were tuned, and not just scored. `OPTIMUM` is the name of the answer among its settings, and
-`YOURS` that of the user's present prices.
+`YOURS` that of the user's present prices. The tables are about the advised prices.
 
 A score is the profit per example, so a total is the score times `size`, the examples' total weight.
 """
@@ -13,12 +13,13 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any, TypeAlias, cast
 
-from exactune._errors import InputError, LimitError
+from exactune._errors import InputError, LimitError, abridged
 from exactune._io import OutputTable, reading_of
-from exactune._numbers import Setting, as_floats, rounded_text, setting_as_text
+from exactune._numbers import Setting, as_floats, as_text, rounded_text, setting_as_text
 from exactune._report import Section
 from exactune._results import (
     OPTIMUM,
+    STABLE,
     YOURS,
     Applied,
     Family,
@@ -27,12 +28,13 @@ from exactune._results import (
     Resampler,
     Result,
     Summary,
+    Validation,
     definition_of,
+    in_a_sentence,
 )
 from exactune._solve import Answer, Problem, Scored, score_baselines, solve, whole_weights
-from exactune.geometry.internal import ranges_of
 from exactune.pricing._amounts import money, percentage
-from exactune.pricing._objective import objective_of
+from exactune.pricing._objective import domain_of, objective_of
 from exactune.pricing._sales import Sales
 from exactune.pricing._seller import Seller
 from exactune.pricing._shares import share_sections
@@ -40,9 +42,6 @@ from exactune.pricing._shares import share_sections
 # Today's prices with their own family, where the tuned family cannot express them.
 Present: TypeAlias = tuple[Family, Setting] | None
 
-# The price step of the search under worst ties, if the prices were tuned without a step. That
-# search needs one, since the best real price would be "just below" a tie.
-_CENT = Fraction(1, 100)
 # The search under worst ties gets this long, even if the time limit is used up.
 _LEAST_SECONDS = 0.01
 # The rows of the table of purchases, in the summary and on a page.
@@ -52,23 +51,22 @@ _MOVES = [Fraction(percent, 100) for percent in (-20, -10, -5, -1, 1, 5, 10, 20)
 
 
 def describe(summary: Summary, present: Present = None) -> None:
-    """Add the total profits, who buys what, and what is left if ties go against the seller."""
+    """Add the gain on new buyers, the total profits, who buys what, and the risk from ties."""
     sales = sales_by_name(summary, present)
     own, seller = sales[OPTIMUM], sales[OPTIMUM].seller
-    size = own.buyers.total_weight * own.weight_unit
+    size, total = own.buyers.total_weight * own.weight_unit, own.profit()
     if present:
         # Each price is shown as its float's shortest decimal: 4.99, and not 4.9900000000000002...
         typed = {name: Fraction(repr(x)) for name, x in as_floats(present[1]).items()}
         summary.baselines[YOURS] = Scored(typed, sales[YOURS].profit() / size)
-    total, is_worst = summary.score * size, seller.ties == "worst"
     totals = {name: each.score * size for name, each in summary.scored().items()}
     summary.columns["total profit"] = {name: money(each) for name, each in totals.items()}
-    # In each baseline's row: the answer's total profit minus that baseline's.
-    summary.columns["gain over it"] = {
-        n: _gain(total, x) for n, x in totals.items() if n != OPTIMUM
-    }
+    if not summary.advice:
+        gains = {name: _gain(total, each) for name, each in totals.items() if name != OPTIMUM}
+        summary.columns["gain over it"] = gains
     if seller.min_share or seller.rivals:
         summary.columns["served"] = {n: percentage(each.share_served) for n, each in sales.items()}
+    is_worst = seller.ties == "worst"
     summary.facts |= {
         "total_profit": total,
         "total_profit_under_worst_ties": total if is_worst else None,
@@ -84,14 +82,38 @@ def describe(summary: Summary, present: Present = None) -> None:
     if summary.record and not own.share_served:
         hint = " For prices such as 4.99, write --ending .99." if summary.request.offset else ""
         remarks.append(f"Nobody buys from us at these prices.{hint}")
+    elif unpaid := own.unpaid():
+        remarks.append(f"Nobody pays {abridged(unpaid)}, so other amounts may do as well there.")
     if present and summary.advice:
         remarks.append("The advice leaves out the present prices, which are another kind of plan.")
-
+    if summary.record and summary.advice and summary.record.held_out:
+        _add_held_out_gain(summary, summary.record.validation(), sales)
     with summary.attempt("who buys what"):
         _add_purchases(summary, sales)
     if not is_worst:
         with summary.attempt("the profit under worst ties"):
-            _add_worst_ties(summary, own.under_worst_ties(), size)
+            _add_worst_ties(summary, own.under_worst_ties, size)
+
+
+def _add_held_out_gain(
+    summary: Summary, validation: Validation, sales: Mapping[str, Sales]
+) -> None:
+    """Lead with what tuning gains on held-out buyers, over the present prices or else the best."""
+    scores = {name: validation.scores(name) for name in validation.baselines}
+    # Present prices are tuned on nobody, so all buyers are new to them.
+    scores = {YOURS: sales[YOURS].profits()} if YOURS in sales else scores
+    means = {name: validation.estimate(each).mean for name, each in scores.items()}
+    rival = max(means, key=means.__getitem__, default=OPTIMUM)
+    if means.get(rival, 0) > 0 and sales[rival].profit() > 0:
+        gain = validation.difference(validation.scores(STABLE), scores[rival])
+        share, error = (each / means[rival] for each in gain)
+        fitted = float(sales[OPTIMUM].profit() / sales[rival].profit() - 1)
+        summary.remarks += [
+            f"\nOn new buyers, tuned prices gain about {share:+.1%} +/- {error:.1%} over "
+            f"{in_a_sentence(rival)}.",
+            f"The optimum's {fitted:+.1%} holds only for the buyers that it was fitted to.",
+        ]
+        summary.facts["held_out_gain"] = {"over": rival, "share": share, "error": error}
 
 
 def sales_by_name(summary: Summary, present: Present = None) -> dict[str, Sales]:
@@ -104,10 +126,17 @@ def sales_by_name(summary: Summary, present: Present = None) -> dict[str, Sales]
     return sales | ({YOURS: _sales_to(summary.examples, *present)} if present else {})
 
 
-def before_and_after(summary: Summary, sales: Mapping[str, Sales]) -> dict[str, Sales]:
-    """Return, under their titles, the sales at the answer and at any present prices."""
-    titles = {OPTIMUM: "best prices" if summary.record else "these prices", YOURS: "present prices"}
-    return {title: sales[name] for name, title in titles.items() if name in sales}
+def before_and_after(
+    summary: Summary, sales: Mapping[str, Sales], prices: Setting | None = None
+) -> dict[str, Sales]:
+    """Return, under their titles, the sales at these or the advised prices, and at the present."""
+    _, advised = summary.setting_to_use()
+    prices, title = prices or advised, "these prices"
+    if summary.record and prices in (summary.setting, advised):
+        title = "best prices" if prices == summary.setting else "advised prices"
+    known = next((each for each in sales.values() if each.setting is prices), None)
+    at_present = {"present prices": sales[YOURS]} if YOURS in sales else {}
+    return {title: known or sales[OPTIMUM].at(prices)} | at_present
 
 
 def _sales_in(problem: Problem, setting: Setting, weight_unit: Fraction) -> Sales:
@@ -128,20 +157,37 @@ def _sales_to(examples: object, family: Family, setting: Setting) -> Sales:
 
 def _add_purchases(summary: Summary, sales: Mapping[str, Sales]) -> None:
     """Add who buys what. With rivals, the text has room only for who buys from whom."""
-    own = sales[OPTIMUM]
-    purchases = [each._asdict() | {"buyers": count} for each, count in own.by_purchase.items()]
-    summary.facts |= {"purchases": purchases, "share_served": own.share_served}
-    if own.seller.rivals:
-        summary.sections.append(_sellers(before_and_after(summary, sales)).as_text())
-        summary.facts["sellers"] = own.by_seller()
-    else:
-        summary.sections.append(_purchases(own, _PRINTED_PURCHASES).as_text())
+    shown = before_and_after(summary, sales)
+    title, used = next(iter(shown.items()))
+    summary.facts |= _facts(sales[OPTIMUM])
+    if summary.advice:
+        summary.facts["at_advice"] = _facts(used)
+    table = _sellers(shown) if used.seller.rivals else _purchases(used, _PRINTED_PURCHASES)
+    heading = f"At the {title}, {_marked(used)}:\n" if summary.record else ""
+    summary.sections.append(heading + table.as_text())
+
+
+def _facts(sales: Sales) -> dict[str, Any]:
+    """Return the JSON's keys for one price list."""
+    return {
+        "total_profit": sales.profit(),
+        "purchases": [each._asdict() | {"buyers": n} for each, n in sales.by_purchase.items()],
+        "share_served": sales.share_served,
+        "unpaid": sales.unpaid(),
+    } | ({"sellers": sales.by_seller()} if sales.seller.rivals else {})
+
+
+def _marked(sales: Sales) -> str:
+    """Write the prices, and mark those that nobody pays."""
+    marks = dict.fromkeys(sales.unpaid(), " (nobody pays it)")
+    return ", ".join(f"{n}={as_text(x)}{marks.get(n, '')}" for n, x in sales.setting.items())
 
 
 def _add_worst_ties(summary: Summary, sales: Sales, size: Fraction) -> None:
     """Say what the prices earn if every tie goes against the seller, and which are best then."""
     summary.facts["total_profit_under_worst_ties"] = total = sales.profit()
-    text, best = f"If every tie goes against the seller, these prices earn {money(total)}.", None
+    subject = "the optimum earns" if summary.record else "these prices earn"
+    text, best = f"If every tie goes against the seller, {subject} {money(total)}.", None
     if summary.record and not summary.was_interrupted:
         with summary.attempt("the best prices under worst ties"):
             best = _best_under_worst_ties(summary.record.get_resampler().problem, summary.setting)
@@ -172,17 +218,11 @@ def _best_under_worst_ties(tuned: Problem, optimum: Setting) -> Answer | None:
     left = limit and max(float(limit) - tuned.runner.seconds_used, _LEAST_SECONDS)
     runner = tuned.runner.renewed(left)
     runner.bar = tuned.runner.bar
-    problem = objective_of(tuned).under_worst_ties(replace(tuned, runner=runner), _CENT)
-    # One step below the optimum is a good start, which matters when little time is left. The
-    # allowed prices are multiples of a step plus an offset. `under_worst_ties` has kept the tuned
-    # problem's steps or, if it had none, set them to `_CENT`.
-    ranges, offsets, undercut = ranges_of(problem.space), problem.domain.offsets, dict(optimum)
-    for name, step in (problem.domain.steps or {}).items():
-        below = (optimum[name] // step - 1) * step + offsets.get(name, 0)
-        undercut[name] = max(below, ranges[name][0])
-    problem = replace(problem, baseline=undercut)
+    problem = objective_of(tuned).under_worst_ties(replace(tuned, runner=runner), optimum)
+    # One step below the optimum is a good start, which matters when little time is left.
+    start = domain_of(problem).lowered(optimum)
     try:
-        return solve(problem, score_baselines(problem)[0])
+        return solve(problem, score_baselines(replace(problem, baseline=start))[0])
     except LimitError:
         raise
     except InputError:  # The ranges may hold no whole cent, or none that serves enough buyers.
@@ -194,7 +234,7 @@ def page_sections(resampler: Resampler, settings: PageSettings) -> list[Section]
     # The tables are for the last of the compared settings.
     *_, (title, setting) = settings.compared.items()
     own = _sales_in(resampler.problem, setting, settings.weight_unit)
-    purchases = _purchases(own, _PAGE_PURCHASES, f"At {setting_as_text(setting)} ({title}).")
+    purchases = _purchases(own, _PAGE_PURCHASES, f"At {_marked(own)} ({title}).")
     sections = [_totals(own, settings.named), purchases]
     if own.seller.rivals:
         sections.append(_sellers({name: own.at(each) for name, each in settings.compared.items()}))
@@ -205,7 +245,7 @@ def _totals(sales: Sales, settings: Mapping[str, Setting]) -> Section:
     """Return the table of each setting's total profit, as it is and under worst ties."""
     rows = []
     for title, setting in reversed(list(settings.items())):
-        total, at_worst = sales.at(setting).profit(), sales.at(setting).under_worst_ties().profit()
+        total, at_worst = sales.at(setting).profit(), sales.at(setting).under_worst_ties.profit()
         rows.append([title, money(total), money(at_worst), _change(at_worst, total)])
     count = rounded_text(sales.buyers.total_weight * sales.weight_unit)
     kind = "buyers" if sales.buyers.largest_example == 1 else "markets"
@@ -289,6 +329,11 @@ def apply_to_files(
     values: str | None = None,
     form: str | None = None,
     columns: list[str] | None = None,
+    buyer: str | None = None,
+    quantity: str | None = None,
+    price: str | None = None,
+    item: str | None = None,
+    value: str | None = None,
     group: str | None = None,
     sheet: str | None = None,
     decimal: str | None = None,
@@ -302,6 +347,11 @@ def apply_to_files(
         values=values,
         form=form,
         columns=columns,
+        buyer=buyer,
+        quantity=quantity,
+        price=price,
+        item=item,
+        value=value,
         market=False if group == "" else group,
         sheet=sheet,
         decimal=decimal,

@@ -39,6 +39,7 @@ class Sales:
         """Return the sales to the same buyers at other prices."""
         return replace(self, setting=setting)
 
+    @cached_property
     def under_worst_ties(self) -> Self:
         return replace(self, seller=self.seller.with_worst_ties())
 
@@ -71,11 +72,20 @@ class Sales:
         counts = zip(self.catalogue.names, self.sold, strict=False)
         return {name: count * self.weight_unit for name, count in counts}
 
+    def unpaid(self) -> list[str]:
+        """Return the names of the prices that nobody pays."""
+        return [name for name, count in self.times_paid().items() if not count]
+
     def revenue(self) -> Fraction:
         return self.catalogue.payment(self.sold, self.setting) * self.weight_unit
 
     def profit(self) -> Fraction:
         return self.catalogue.profit(self.sold, self.setting) * self.weight_unit
+
+    @cached_property
+    def rests_on_ties(self) -> bool:
+        """Whether the profit falls when ties go against the seller."""
+        return self.seller.ties != "worst" and self.under_worst_ties.profit() < self.profit()
 
     def profits(self) -> Floats:
         """Return each example's own profit."""

@@ -8,6 +8,7 @@ of buyers who are served in turn.
 import copy
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any, Self, TypeAlias
 
@@ -101,9 +102,12 @@ class Seller(Algorithm):
         """
         if isinstance(examples, Buyers):
             return examples
-        stated = self.stated(examples, weighed=weighed)
+        return self.choosing(self.stated(examples, weighed=weighed))
+
+    def choosing(self, stated: Buyers) -> Buyers:
+        """Do the work of `buyers` on values that have been read."""
         deals = [self.deals(prices, stated) for prices in self.rivals.values()]
-        return net_of_rivals(self.by_option(stated), deals)
+        return replace(net_of_rivals(self.by_option(stated), deals), stated=stated)
 
     @abstractmethod
     def stated(self, examples: object, *, weighed: bool) -> Buyers:

@@ -14,7 +14,6 @@ from exactune._results import (
     Mask,
     PageSettings,
     Resampler,
-    whole_weights_of,
 )
 from exactune._solve import Goal, Problem, Request
 from exactune.pricing._examples import Buyers, RowNames, Valuations, is_table
@@ -23,13 +22,10 @@ from exactune.pricing._presentation import page_sections
 from exactune.pricing._quantities import are_counted
 from exactune.pricing._sales import Sales
 from exactune.pricing._seller import Seller
+from exactune.pricing._stable import slightly_lower, stable_prices
 
-# The draws of the bootstrap for the stable setting. Each is a search of its own.
-_DRAWS = 20
 # The families' arguments that hold words. In the others, a saved text is a fraction.
 _IN_WORDS = ("items", "demand", "ties", "bundles")
-# The options of reading that name columns, and so belong to one form of table.
-_OF_A_FORM = ("columns", "buyer", "quantity", "price", "item", "value")
 
 
 class PriceDefinition(Definition, Seller):
@@ -38,6 +34,8 @@ class PriceDefinition(Definition, Seller):
     score_style = ScoreStyle("profit", is_money=True)
     # Buyers are people, so a page does not single any out.
     names_examples = False
+    # The reader's options that name a column of a long table or a survey.
+    roles: tuple[str, ...]
 
     @abstractmethod
     def arguments(self) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -70,9 +68,12 @@ class PriceDefinition(Definition, Seller):
     def read_new(self, data: Any, tuned: Mapping[str, Any], **given: Any) -> Valuations:
         """Read new buyers with the reader's options from tuning, unless `given` replaces them."""
         kept = ["form", "values", "weight", "market", "decimal"]
-        kept += [] if given.get("form") or given.get("columns") else _OF_A_FORM
+        # The options that name columns belong to one form of table.
+        kept += [] if given.get("form") or given.get("columns") else ["columns", *self.roles]
         options = {name: tuned[name] for name in kept if tuned.get(name)}
         options |= {name: option for name, option in given.items() if option is not None}
+        for role in {"quantity", "price", "item"}.intersection(options).difference(self.roles):
+            raise InputError(f"this result has no use for --{role}; leave out --{role}")
         return self.read(data, weighed=False, **options)
 
     def apply(self, data: Any, setting: Setting, **options: Any) -> list[Any]:
@@ -102,21 +103,11 @@ class PriceDefinition(Definition, Seller):
         return PriceObjective.problem(self, request, goal)
 
     def stable_setting(self, resampler: Resampler, chosen: Mask, seed: int) -> Setting | None:
-        """Return the optimum, among those of a bootstrap, that does best on average.
+        problem = resampler.reweighted(resampler.weights * chosen)
+        return stable_prices(problem, resampler.fit(chosen).setting, seed)
 
-        Prices are not averaged, since tariffs can swap places and profit has cliffs.
-
-        `chosen` marks the examples to use. Each draw gives them random weights, and is tuned anew.
-        """
-        if resampler.problem.runner.stop:
-            return None
-        draws = resampler.bootstrap(chosen, _DRAWS, seed)
-        optima = [resampler.retune(whole_weights_of(shares)).setting for shares in draws]
-        # What serves enough buyers under other weights may not do so under their own.
-        allowed = filter(resampler.reweighted(resampler.weights * chosen).is_feasible, optima)
-        # `draws` has a row of the examples' shares per draw, and `scores` a profit per example.
-        overall = draws.mean(axis=0)
-        return max(allowed, key=lambda setting: overall @ resampler.scores(setting), default=None)
+    def off_ties(self, problem: Problem, setting: Setting) -> Setting | None:
+        return slightly_lower(problem, setting)
 
     def sections(self, resampler: Resampler, settings: PageSettings) -> list[Section]:
         return page_sections(resampler, settings)

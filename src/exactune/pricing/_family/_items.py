@@ -58,6 +58,7 @@ class ItemPricesDefinition(PriceDefinition):
     """The workings of `ItemPrices`: its products, its buyers and its choice of search."""
 
     methods = ("walk",)
+    roles = ("buyer", "item", "value")
 
     def __init__(
         self,

@@ -70,6 +70,8 @@ class Purchase(NamedTuple):
 class TariffDefinition(PriceDefinition):
     """The workings of `Tariff`: its options, its buyers and its choice of search."""
 
+    roles = ("buyer", "quantity", "price", "value")
+
     def __init__(
         self,
         menu: int = 1,

@@ -110,9 +110,9 @@ class BoxSearch:
         return (Fraction(bound) if is_real else math.floor(bound)) * self.score_unit
 
     @classmethod
-    def optimum(cls, formulation: Formulation) -> Scored | None:
+    def optimum(cls, formulation: Formulation, most_work: float | None = None) -> Scored | None:
         """Run a search until it ends or gives up, and return what it finds."""
-        search = cls(formulation.on_its_own())
+        search = cls(formulation.on_its_own(most_work))
         with suppress(OutOfReachError):
             search.run()
         return search.incumbent

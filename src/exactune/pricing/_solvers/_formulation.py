@@ -39,6 +39,9 @@ from exactune.pricing._catalogue import Catalogue
 from exactune.pricing._examples import Buyers
 from exactune.pricing._quantities import Quantity
 
+# The work for each of a fold's baselines, and the further work for each value of a buyer.
+_FOLD_WORK, _FOLD_WORK_PER_VALUE = 0.01, 1e-7
+
 
 @dataclass(frozen=True, eq=False)
 class PriceDomain(Domain):
@@ -53,6 +56,8 @@ class PriceDomain(Domain):
     # Prices that are searched as their sum with a multiple of another price, as fee + 3 * unit.
     # The buyers' choices change less along such an axis.
     shears: Mapping[str, tuple[str, Quantity]] = field(default_factory=dict)
+    # Whether this is a fold's domain, in which the searches for baselines must be brief too.
+    is_for_a_fold: bool = False
 
     @classmethod
     def of(cls, bounds: Space, request: Request) -> Self:
@@ -87,6 +92,13 @@ class PriceDomain(Domain):
     def with_common_step(self, step: Fraction) -> Self:
         return replace(self, steps=dict.fromkeys(varying_prices(self.space), step))
 
+    def in_steps(self, setting: Setting) -> Self:
+        """Return the domain with a step. Real prices get a cent, or less where these are small."""
+        step, least = Fraction(1, 100), min(filter(None, setting.values()), default=1)
+        while least < 100 * step:
+            step /= 10
+        return self if self.steps else self.with_common_step(step)
+
     @property
     def lowest_prices(self) -> Setting:
         return {name: self.lowest(name) for name in self.space.names}
@@ -104,6 +116,14 @@ class PriceDomain(Domain):
     def next_above(self, name: str, price: Fraction) -> Fraction:
         """Return the next price on the step, or this one if the name has no step."""
         return price - self._excess(name, price) + (self.steps or {}).get(name, 0)
+
+    def lowered(self, setting: Setting, share: Fraction = Fraction(0)) -> Setting:
+        """Return the allowed prices that are just below these less a share, or the lowest."""
+        below = {}
+        for name, price in setting.items():
+            target, step = price * (1 - share), (self.steps or {}).get(name, 0)
+            below[name] = max(target - (self._excess(name, target) or step), self.lowest(name))
+        return below
 
     def allows(self, name: str, price: Fraction) -> bool:
         """Say whether a price is 0 or lies on its step."""
@@ -139,9 +159,12 @@ class Formulation:
         """Return the score for a native total profit of 1, where prices count in `unit`."""
         return unit / self.catalogue.denominator / self.total_weight
 
-    def on_its_own(self) -> "Formulation":
+    def on_its_own(self, most_work: float | None = None) -> "Formulation":
         """Return the formulation for a search that is no part of the main proof."""
-        effort = Effort(may_give_up=self.problem.runner.time_limit is None)
+        if self.domain.is_for_a_fold:
+            most_work = _FOLD_WORK + _FOLD_WORK_PER_VALUE * self.buyers.values.size
+        may_give_up = bool(most_work) or self.problem.runner.time_limit is None
+        effort = Effort(may_give_up=may_give_up, most_work=most_work)
         return replace(self, problem=replace(self.problem, effort=effort))
 
     def narrowed(self, **changes: Any) -> Self:

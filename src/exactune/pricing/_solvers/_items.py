@@ -11,7 +11,7 @@ from fractions import Fraction
 from itertools import combinations, permutations
 
 from exactune._numbers import Setting
-from exactune._solve import Progress, Scored, Solution, Solver
+from exactune._solve import Effort, Progress, Scored, Solution, Solver
 from exactune.geometry.internal import Form, constraints_of
 from exactune.pricing._catalogue import Catalogue
 from exactune.pricing._solvers._branch_and_bound import BoxSearch, StagedSolver, progress_of
@@ -19,10 +19,8 @@ from exactune.pricing._solvers._formulation import Formulation
 
 # The most items whose best prices without bundles are proved, since more can take long.
 _MAX_PROVED_ITEMS = 4
-# More items get this many operations of the native search, about a quarter of a second's, for each
-# second of the time limit. At most `_BASELINE_SECONDS` count.
-_BASELINE_WORK = 50_000_000
-_BASELINE_SECONDS = 20
+# More items get this much work for each second of the time limit, up to so many seconds.
+_BASELINE_WORK, _BASELINE_SECONDS = 0.5, 20
 
 
 class SeparableSolver(Solver):
@@ -53,7 +51,9 @@ class SeparableSolver(Solver):
             whole.problem.runner.check()
             others = {other: price for other, price in lowest.items() if other != name}
             alone = replace(whole.narrowed(pinned=others), catalogue=part, gap=Fraction(0))
-            solver = StagedSolver([BoxSearch(alone.on_its_own())], None)
+            # One price is always in reach, so its search is never given up.
+            alone = replace(alone, problem=replace(whole.problem, effort=Effort()))
+            solver = StagedSolver([BoxSearch(alone)], None)
             solver.search()
             solution = solver.solution()
             (setting,) = solution.settings
@@ -85,7 +85,6 @@ def without_bundles(formulation: Formulation, *, is_separable: bool) -> Scored |
     `is_separable` says that each item's best price is independent of the others.
     """
     catalogue, domain = formulation.catalogue, formulation.domain
-    runner = formulation.problem.runner
     count, options = len(catalogue.names) - len(domain.pinned), catalogue.options
     # The first `count` prices are the items'. These options pay no other.
     plain = [o for o, units in enumerate(options) if o and not any(units[count:])]
@@ -96,10 +95,8 @@ def without_bundles(formulation: Formulation, *, is_separable: bool) -> Scored |
         parts = [catalogue.only(option) for option in plain if sum(options[option]) == 1]
         prices, score = SeparableSolver(formulation, parts, None).search()
         return Scored(prices | {name: domain.highest(name) for name in domain.pinned}, score)
-    seconds = min(runner.time_limit or _BASELINE_SECONDS, _BASELINE_SECONDS)
-    search = BoxSearch(alone)
-    search.advance(runner.check, int(seconds * _BASELINE_WORK), runner.threads)
-    return search.incumbent
+    seconds = min(formulation.problem.runner.time_limit or _BASELINE_SECONDS, _BASELINE_SECONDS)
+    return BoxSearch.optimum(alone, float(seconds) * _BASELINE_WORK)
 
 
 def with_one_product_each(formulation: Formulation, masks: Sequence[int]) -> Formulation:

@@ -13,14 +13,16 @@ import math
 
 import numpy as np
 
-from exactune._numbers import Floats
-from exactune._solve import WARM_WORK, Found, Rounding, Scored, Strategy
+from exactune._numbers import Floats, Setting
+from exactune._solve import WARM_WORK, Found, Rounding, Strategy
 from exactune.pricing._solvers._branch_and_bound import best_on_segment
 from exactune.pricing._solvers._formulation import Formulation
 
 # The work of a line, and its further work for each buyer and option.
 _LINE_WORK = 4e-4
-_CHOICE_WORK = 2e-8
+_CHOICE_WORK = 5e-8
+# A choice takes so many times as long in a market, where it depends on the earlier ones.
+MARKET_EFFORT = 12
 # A climb ends after this many lines per price without a gain.
 _PATIENCE = 2
 # A kick changes each price by up to about this share.
@@ -39,13 +41,15 @@ class LocalSearch(Strategy):
     _loss: float
     _lines: int
 
-    def __init__(self, formulation: Formulation, start: Scored | None) -> None:
+    def __init__(self, formulation: Formulation, start: Setting | None) -> None:
         self._formulation, self._problem = formulation, formulation.problem
         self._rounding, self._rng = Rounding(self._problem), np.random.default_rng(0)
         reduced, options = self._problem.reduced, formulation.catalogue.options
         self._most_units = max(map(max, options))
-        self._line_work = _LINE_WORK + _CHOICE_WORK * len(formulation.buyers.values) * len(options)
-        self._best = Found(math.inf, start.setting if start else reduced.setting(reduced.centre))
+        effort = MARKET_EFFORT if formulation.buyers.largest_example > 1 else 1
+        choices = len(formulation.buyers.values) * len(options)
+        self.line_work = _LINE_WORK + _CHOICE_WORK * effort * choices
+        self._best = Found(math.inf, start or reduced.setting(reduced.centre))
         self._climbs = self._last_gainful_climb = 0
         self._begin_climb(kick=0)
 
@@ -65,7 +69,7 @@ class LocalSearch(Strategy):
         if self._lines - self._last_gainful_line >= _PATIENCE * len(self._counts):
             self._climbs += 1
             self._begin_climb(self._rng.uniform(0, _KICK))
-        self.work += self._line_work
+        self.work += self.line_work
         # The first stage, for which a proof may wait, ends with the first climb or `WARM_WORK`.
         self.is_warm = self._climbs > 0 or self.work >= WARM_WORK
         self.is_stalled = self._climbs - self._last_gainful_climb > _IDLE_CLIMBS
