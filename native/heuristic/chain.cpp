@@ -79,6 +79,7 @@ void Chain::restart(std::vector<double> point, const Schedule& schedule) {
       values_[form] += point_[coordinate] * grid_->forms[coordinate + 1][form];
     }
   }
+  if (turns_taken_ == 0) narrow_the_first_lines();
   // Working the sums out afresh keeps rounding errors from growing.
   cache_.origin.clear();
   schedule_ = schedule;
@@ -88,6 +89,23 @@ void Chain::restart(std::vector<double> point, const Schedule& schedule) {
   sums_.assign(grid_->parameter_count, 0);
   sum_of_factors_ = 0;
   best_score_ = -std::numeric_limits<double>::infinity();
+}
+
+// A box may be far wider than its good settings are large. So at first a line changes the point by
+// no more than half of the point's size.
+void Chain::narrow_the_first_lines() {
+  const auto size_of = [&](const std::vector<double>& parameters) {
+    double square = 0;
+    for (std::size_t i = 0; i < grid_->spreads.size(); ++i) {
+      square += (grid_->spreads[i] * parameters[i]) * (grid_->spreads[i] * parameters[i]);
+    }
+    return std::sqrt(square);
+  };
+  const double size = size_of(values_);
+  for (std::size_t coordinate = 0; coordinate < coordinates() && size > 0; ++coordinate) {
+    const double spacing = size / size_of(grid_->forms[coordinate + 1]) / (2 * kPoints);
+    spacings_[coordinate] = std::min(spacings_[coordinate], std::max(spacing, 1.0));
+  }
 }
 
 void Chain::advance(double work, int threads) {

@@ -92,6 +92,7 @@ class Chain {
   std::size_t coordinates() const { return grid_->extents.size(); }
   // A random number in [0, 1), from the generator's top 53 bits.
   double uniform() { return (random_() >> 11) * 0x1p-53; }
+  void narrow_the_first_lines();
   Move move_between(std::size_t rising, std::size_t falling) const;
   Move next_move();
   // Changes a point's coordinates by `distance` units of the move.

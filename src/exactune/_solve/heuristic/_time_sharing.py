@@ -82,7 +82,7 @@ class TimeSharing:
                 if self._credit > 0:
                     self._credit -= self._step_seconds
         self._show(self._outlook(progress, needed))
-        self._next_look = time.monotonic() + _SECONDS_BETWEEN_LOOKS
+        self._next_look = time.monotonic() + min(_SECONDS_BETWEEN_LOOKS, _TRIAL_SHARE * left)
 
     def run_heuristic_alone(self) -> None:
         """Give the heuristic the time that the solver cannot use, or else its default budget."""
