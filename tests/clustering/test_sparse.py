@@ -81,7 +81,8 @@ def test_every_way_to_store_the_pairs_gives_one_result():
         {"a": sparse["a"], "b": pd.DataFrame(squareform(gaps["b"], checks=False))},
     ):
         example = pickle.loads(pickle.dumps(Distances(matrices, labels, missing={"a": 2, "b": 2})))
-        assert et.tune(family, [example]) == expected
+        found = et.tune(family, [example])
+        assert (found.exact_params, found.score) == (expected.exact_params, expected.score)
 
 
 def test_blocks_with_no_label_are_left_out_of_tuning():

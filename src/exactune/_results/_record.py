@@ -165,7 +165,7 @@ class Record:
         key = checked_folds(folds), checked_seed(seed)
         if key not in self._validations:
             self._validations[key] = Validation(
-                self.definition, self.get_resampler(), self.answer, *key
+                self.definition, self.get_resampler().for_folds(self.answer), self.answer, *key
             )
         return self._validations[key]
 

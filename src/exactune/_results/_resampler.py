@@ -72,6 +72,11 @@ class Resampler:
             self._samples.append((points, self.problem.objective.scorer(self.problem, points)))
         return self._samples[0]
 
+    def for_folds(self, answer: Answer) -> "Resampler":
+        """Return the resampler of the examples that cross-validation holds out."""
+        problem = self.problem.objective.for_folds(self.problem)
+        return self if problem is self.problem else Resampler(problem, answer, self.time_budget)
+
     def each_fold(
         self, work: Callable[["Resampler", Mask], _Value], trainings: Sequence[Mask]
     ) -> list[_Value]:

@@ -39,6 +39,7 @@ from exactune._solve._separators import Separators, fill_by_separators, map_by_s
 from exactune._solve._solver import DirectSolver, Progress, Scored, Solution, Solver
 from exactune._solve._strategy import WARM_WORK, Found, Strategy
 from exactune._solve._undecided import UndecidedObjective, undecided_domain
+from exactune._solve.heuristic._evolution import EvolutionStrategy
 from exactune._solve.heuristic._landscape import Follower, Landscape, LandscapeObjective
 from exactune._solve.heuristic._posterior import stable_setting
 from exactune._solve.heuristic._rounding import Rounding

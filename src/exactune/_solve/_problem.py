@@ -407,6 +407,10 @@ class Objective(ABC):
         """
         return problem.runner.stop is None
 
+    def for_folds(self, problem: Problem) -> Problem:
+        """Return the problem whose examples cross-validation holds out, which may be finer ones."""
+        return problem
+
     def fold(self, problem: Problem) -> Problem:
         """Adapt a problem that has just been given other weights."""
         return problem

@@ -99,10 +99,13 @@ class Example(Pickled, ABC):
         origin = self._origin and vars(self._origin) | {"rows": list(self._origin.rows)}
         return {"labels": self._codes, "origin": origin, "group": self.group}
 
+    def _relabel(self, codes: list[int]) -> None:
+        labels = [None if code == UNLABELLED else code for code in codes]
+        Example.__init__(self, len(labels), labels, as_given=True)
+
     def _take_labels(self, plain: dict[str, Any]) -> Self:
         """Finish an unpickled example, whose data was checked when it was first made."""
-        labels = [None if code == UNLABELLED else code for code in plain["labels"]]
-        Example.__init__(self, len(labels), labels, as_given=True)
+        self._relabel(plain["labels"])
         self._origin = plain["origin"] and Origin(**plain["origin"])
         self.group = plain["group"]
         return self
@@ -302,8 +305,8 @@ class Distances(Example):
             return
         matrices = self._pairs.values if self._pairs else self._matrices
         count = len(next(iter(matrices.values())))
-        places = np.arange(0, count, count // _SAMPLED_PAIRS + 1)
-        ends = self._pairs.ends(places) if self._pairs else condensed_ends(self._size, places)
+        places = np.arange(0, count, every := count // _SAMPLED_PAIRS + 1)
+        ends = self._pairs.ends(every) if self._pairs else condensed_ends(self._size, places)
         # Two rows: the label of each sampled pair's first point, and of its second.
         labels = np.array(self._codes)[np.array(ends)]
         is_known = labels.min(axis=0) != UNLABELLED
@@ -338,7 +341,8 @@ class Distances(Example):
             codes = [self._codes[point] for point in points]
             block = object.__new__(Distances)
             block._matrices, block._pairs, block._is_a_block = {}, pairs, True
-            block._take_labels({"labels": codes, "origin": None, "group": self.group})
+            block._relabel(codes)
+            block.group = self.group
             # Each true pair between two blocks is counted once, in the later block.
             if across := sum(seen[code] for code in codes if code != UNLABELLED):
                 block._pairs_across = across

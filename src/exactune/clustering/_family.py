@@ -22,6 +22,7 @@ from exactune._numbers import Floats, Setting
 from exactune._report import ScoreStyle, Section
 from exactune._results import (
     Family,
+    Mask,
     PageSettings,
     Params,
     Resampler,
@@ -44,6 +45,7 @@ from exactune.clustering._model import (
 )
 from exactune.clustering._new_data import Clusterer, TunedOn
 from exactune.clustering._objective import ClusteringObjective
+from exactune.clustering._records import RecordObjective, is_record_matching
 from exactune.clustering._sizes import (
     SUBSAMPLE,
     are_too_sparse_to_map,
@@ -85,7 +87,15 @@ class ClusteringDefinition(StepwiseDefinition):
         return self.clusterer.apply(data, setting, **options)
 
     def prepare(self, request: Request, goal: Goal) -> Problem:
-        return ClusteringObjective.problem(self, request, goal)
+        request = replace(request, examples=(examples := request.listed_examples()))
+        kind = RecordObjective if is_record_matching(examples, self.model) else ClusteringObjective
+        return kind.problem(self, request, goal)
+
+    def stable_setting(self, resampler: Resampler, chosen: Mask, seed: int) -> Setting | None:
+        problem, best, _ = resampler.fit(chosen)
+        if isinstance(problem.objective, RecordObjective):
+            return problem.objective.stable_setting(problem, best)
+        return super().stable_setting(resampler, chosen, seed)
 
     def sections(self, resampler: Resampler, settings: PageSettings) -> list[Section]:
         """Under the pooled loss, return the precision and recall of each setting."""

@@ -43,7 +43,8 @@ _CELLS_PER_TREE = 6
 # The work of a plain run, and of one in floats, which the heuristic makes under a threshold.
 _RUN_WORK, _ROUGH_RUN_WORK = 4e-5, 5e-6
 # A run's further work for each pair of points and component or else for each listed pair.
-_RUN_WORK_PER_ENTRY, _RUN_WORK_PER_LISTED = 7e-9, 6e-7
+# A point then counts as several pairs.
+_RUN_WORK_PER_ENTRY, _RUN_WORK_PER_LISTED, _LISTED_PER_POINT = 7e-9, 2e-7, 8
 # With this many points the tables miss the processor's caches, and each entry takes twice as long.
 _UNCACHED_POINTS = 600
 
@@ -121,7 +122,8 @@ class LinkageInstance(WholeCostInstance):
         per_entry = _RUN_WORK_PER_ENTRY * (1 + self.size / _UNCACHED_POINTS)
         work = per_entry * math.comb(self.size, 2) * len(model.components)
         if example._pairs and not model.table_linkage():
-            work = min(work, _RUN_WORK_PER_LISTED * len(example._pairs.partners))
+            listed = len(example._pairs.partners) + _LISTED_PER_POINT * self.size
+            work = min(work, _RUN_WORK_PER_LISTED * listed)
         self.run_work = work + (_ROUGH_RUN_WORK if model.has_threshold else _RUN_WORK)
 
         example = example._standardized() if model.standardize else example

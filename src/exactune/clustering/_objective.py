@@ -69,7 +69,7 @@ class ClusteringObjective(MapObjective):
 
     def __init__(self, algorithm: Any, request: Request, goal: Goal) -> None:
         """Prepare the examples, and choose one way to search for all faces and folds."""
-        request = replace(request, examples=(examples := request.listed_examples()))
+        examples = request.listed_examples()
         self._model = model = algorithm.model
         prepared, limits = None, request.limits or {}
         if model.has_threshold:
@@ -124,7 +124,7 @@ class ClusteringObjective(MapObjective):
     def _is_a_scan(self, problem: Problem) -> bool:
         """Say whether only the threshold varies, on listed pairs, so that one run solves it."""
         is_open = self._has_no_maps or (self._are_listed and problem.method == "auto")
-        return is_open and list(problem.reduced.varying) == [THRESHOLD]
+        return is_open and self._model.has_threshold and {THRESHOLD} >= set(problem.reduced.varying)
 
     def why_unprovable(self, problem: Problem) -> str:
         if not self._has_no_maps:

@@ -71,14 +71,15 @@ class ListedPairs(NamedTuple):
     def unlisted(self) -> int:
         return math.comb(self.size, 2) - len(self.partners)
 
-    def ends(self, places: Indices) -> tuple[Indices, Indices]:
-        """Return the two points of the pairs at these places in the list."""
+    def ends(self, every: int = 1) -> tuple[Indices, Indices]:
+        """Return the two points of each listed pair, or of one in `every`."""
+        places = np.arange(0, len(self.partners), every)
         return np.searchsorted(self.starts, places, "right") - 1, self.partners[places]
 
     def condensed(self, name: str) -> Floats:
         """Return the distances of all pairs, in SciPy's order."""
         distances = np.full(math.comb(self.size, 2), self.missing[name])
-        first, second = self.ends(np.arange(len(self.partners)))
+        first, second = self.ends()
         # Among n points, pair (i, j) is at i * (2n - i - 3) / 2 + j - 1 in condensed form.
         distances[first * (2 * self.size - first - 3) // 2 + second - 1] = self.values[name]
         return distances

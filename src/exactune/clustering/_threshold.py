@@ -32,7 +32,8 @@ class RoughRuns:
 
     def __init__(self, problem: Problem, examples: WeightedExamples) -> None:
         self._problem, instances = problem, instances_of(examples)
-        self._shares = problem.shares[examples.positions]
+        total = sum(examples.shares)
+        self._shares = np.array([each / total for each in examples.shares if each])
         self._names = list(instances[0].scaling.factors)
         timed = zip(accumulate(each.run_work for each in instances), instances, strict=True)
         calls = groupby(timed, lambda pair: pair[0] // _WORK_PER_CALL)
@@ -58,6 +59,14 @@ class RoughRuns:
         heights = rows[order, 0] * (1 - _NOISE)
         is_wide = np.append(heights[1:] > heights[:-1] * (1 + _NOISE), True)
         return heights[is_wide], self._problem.objective.reduce(totals[is_wide]).round(12)
+
+    def mean_threshold(self, setting: Setting, temperature: float) -> float:
+        """Return the mean of the allowed thresholds, each as likely as exp(-loss / temperature)."""
+        low, high = map(as_float, _allowed_range(self._problem.space, setting))
+        heights, losses = self.losses([float(setting[name]) for name in self._names], high)
+        ends = np.append(heights, high).clip(low, high)
+        chances = np.diff(ends) * np.exp((losses.min() - losses) / temperature)
+        return float(chances / chances.sum() @ (ends[1:] + ends[:-1]) / 2) if chances.any() else low
 
     def with_best_threshold(self, problem: Problem, setting: Setting) -> Found:
         """`problem` may have another domain than the one that these runs were made for."""
