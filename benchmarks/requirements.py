@@ -105,7 +105,7 @@ def on_new_data(splits: int = SPLITS, only: str = "") -> Table:
         "Examples",
         "Optimum meets it",
         "Advice meets it",
-        "Without a margin",
+        "Warned of no margin",
         "Optimum's score",
         "Advice's score",
         "Search",

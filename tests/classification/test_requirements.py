@@ -15,6 +15,7 @@ from sklearn.metrics import recall_score
 
 import exactune as et
 from exactune.classification import Blend, CutPoints, Predictions, TunedClassifier
+from exactune.pricing import Tariff
 
 SCORES, LABELS = [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8], [0, 1, 0, 0, 1, 1, 0, 1]
 ROWS, RECALL = Predictions(SCORES, LABELS), CutPoints(metric="recall")
@@ -278,3 +279,16 @@ def test_the_curve_has_the_best_score_under_each_limit(tmp_path):
     assert titles == list(require)
     with pytest.raises(et.InputError, match="'recall' is no required outcome"):
         result.trade_off("recall")
+
+
+def test_compare_holds_every_family_to_the_requirements():
+    _, rows = many_models(3, 200)
+    families = {"one": ["m2"], "two": ["m1", "m2"]}
+    families = {name: CutPoints(models, metric="recall") for name, models in families.items()}
+    compared = et.compare(families, rows, require={"flagged": (None, 0.25)})
+    assert all(0.2 < each.outcomes["flagged"] <= 0.25 for each in compared.results.values())
+
+
+def test_a_family_without_outcomes_refuses_requirements_by_its_name():
+    with pytest.raises(et.InputError, match=r"Tariff\(.* no outcomes"):
+        et.tune(Tariff(), [[10, 16]], require={"share": (0.5, None)})

@@ -150,7 +150,7 @@ def _choose(validation: Validation, baselines: list[str]) -> tuple[str, str, lis
     """
     tuned, rivals = _tuned(validation, baselines), [name for name in baselines if name != FITTED]
     if not rivals and validation.resampler.problem.requirements:
-        return tuned, "No untuned baseline meets the requirements with a safe margin.", []
+        return tuned, "Requirements need a margin to hold on new data, which no baseline has.", []
     if not rivals:
         reason = "It suits many reweightings of the examples, and there is no baseline to beat."
         return tuned, reason, []

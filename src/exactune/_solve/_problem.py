@@ -437,9 +437,8 @@ class Objective(ABC):
 
     def surface_caveat(self, problem: Problem) -> str:
         """Return a sentence on how `surface` departs from the score, if it does."""
-        return "The picture also shows settings that fail a requirement." * bool(
-            problem.requirements
-        )
+        caveat = "The picture also shows settings that fail a requirement."
+        return caveat if problem.requirements else ""
 
     def jumps(self, problem: Problem) -> Floats | None:
         """With one free parameter, return the settings at which the score may change."""
