@@ -159,7 +159,9 @@ def test_a_requirement_is_on_the_positive_class_whichever_the_scores_are_for():
 
 
 def test_requirements_are_saved_pickled_and_shown(tmp_path):
-    result = et.tune(RECALL, ROWS, require={"precision": (0.6, None), "flagged": (0.1, 0.9)})
+    require = {"precision": (0.6, None), "flagged": (0.1, 0.9)}
+    result = et.tune(RECALL, ROWS, require=require)
+    require.clear()
     result.save(tmp_path / "result.json")
     for each in (result, et.load(tmp_path / "result.json"), pickle.loads(pickle.dumps(result))):
         assert each.outcomes == {"precision": Fraction(3, 4), "flagged": Fraction(1, 2)}

@@ -18,7 +18,7 @@ from exactune._errors import InputError
 from exactune._io import in_row_order, reading_of, row_index
 from exactune._numbers import Number, Setting, as_integers, exact
 from exactune._runtime import Runner
-from exactune._solve._requirements import Require, Requirement, checked_requirements
+from exactune._solve._requirements import Require, Requirement, as_require, checked_requirements
 from exactune.geometry.internal import Constraint, Limits, Step
 
 
@@ -52,6 +52,8 @@ class Request:
             if (given := getattr(self, name)) is None:
                 given = getattr(reading_of(self.examples), name)
             object.__setattr__(self, name, _by_example(given, self.examples, name))
+        # A checked copy, since the user's dictionary may change while a result is in use.
+        object.__setattr__(self, "require", as_require(self.requirements))
 
     @property
     def requirements(self) -> tuple[Requirement, ...]:
