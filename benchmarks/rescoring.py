@@ -56,7 +56,7 @@ def _starts(frame: pd.DataFrame) -> np.ndarray:
 
 
 def _as_a_fusion(frame: pd.DataFrame, starts: np.ndarray, ranges: dict) -> None:
-    """The peer: the bare search for fusions at depth 1, with no baselines, faces or replay."""
+    """The peer: the search for fusions at depth 1 with its best cell, and no faces or fit."""
     scores = np.rint(frame[list(ranges)].to_numpy() * 10**4).astype(np.int64, order="C")
     errors, sizes = frame["errors"].to_numpy(), np.diff(starts)
     gains = np.repeat(np.maximum.reduceat(errors, starts[:-1]), sizes) - errors
@@ -65,6 +65,10 @@ def _as_a_fusion(frame: pd.DataFrame, starts: np.ndarray, ranges: dict) -> None:
     variables = as_integer_rows(list(reduced.forms.values()))
     search = _native.OpenRanks(collection, ones, ones, False).search(reduced.polytope, variables, 0)
     search.run(1, never_stop)
+    search.cell(never_stop)
+    # Any family makes a plain run for two baselines and for the answer.
+    for _ in range(3):
+        collection.totals([1] * len(ranges), never_stop)
 
 
 def _by_grid(frame: pd.DataFrame, starts: np.ndarray, ranges: dict) -> int:
@@ -78,7 +82,7 @@ def _by_grid(frame: pd.DataFrame, starts: np.ndarray, ranges: dict) -> int:
 
 def speed() -> Table:
     """Each row tunes one more weight, beside `attention` at 1."""
-    yield ["Tuned", "Errors", "Proof", "Bare search of fusions", "Grid", "Multiple", "Meets"]
+    yield ["Tuned", "Errors", "Proof", "As a fusion", "Grid", "Multiple", "Meets"]
     if not DATA.is_dir():
         return
     frame = read("speech").query(DEV)

@@ -22,6 +22,8 @@ Columns: TypeAlias = Any
 # A feature points the wrong way if it falls with the gain in this many times as many lists as it
 # rises in, and the difference is so many standard errors.
 _REVERSED_RATIO, _REVERSED_ERRORS = 2, 3.5
+# If the first row is the best in all of so many lists, the rows must have been sorted by merit.
+_SUSPICIOUSLY_MANY = 20
 
 
 class Candidates(Pickled):
@@ -79,14 +81,20 @@ class Candidates(Pickled):
         self._features = self._columns(features, "features", index)
         self._amounts = {} if amounts is None else self._columns(amounts, "amounts", index)
         given = {"gains": gains, "errors": errors, "lengths": lengths}
-        # Those of the three that were given, by their names.
-        self._judged = {
-            name: self._columns({name: values}, name, index)[name]
-            for name, values in given.items()
-            if values is not None
-        }
+        judged = ((name, values) for name, values in given.items() if values is not None)
+        self._judge(
+            {name: self._columns({name: values}, name, index)[name] for name, values in judged}
+        )
         if lengths is not None and self._by_list(self._judged["lengths"], "length").min() < 0:
             raise InputError("no length may be negative")
+
+    def _judge(self, judged: dict[str, Floats]) -> None:
+        """Take those of "gains", "errors" and "lengths" that are given, in that order."""
+        self._judged = judged
+        # A merit is a gain, or negated errors. A list's stake is its best merit less its worst.
+        self._merits = judged.get("gains", -judged.get("errors", np.zeros(len(self._rows))))
+        self._best = self._reduced(np.maximum, self._merits)
+        self._stakes = self._ranges(self._merits)
 
     def _columns(self, given: Columns, what: str, index: Any) -> dict[str, Floats]:
         """Return each column of numbers by its name, with its rows in the order of the lists."""
@@ -127,25 +135,21 @@ class Candidates(Pickled):
         """Return each list's highest value less its lowest."""
         return self._reduced(np.maximum, values) - self._reduced(np.minimum, values)
 
-    @property
-    def _merits(self) -> Floats:
-        """The gains, or else the negated errors."""
-        if not self._judged:
-            raise InputError(
-                "these candidates have no gains or errors, so they can only be applied; name the "
-                "column of either, as with --gains or --errors"
-            )
-        return self._judged["gains"] if "gains" in self._judged else -self._judged["errors"]
-
     def _is_reversed(self, name: str) -> bool:
         """Say whether a feature is clearly lower for better candidates, by a sign test on lists."""
         values, merits = self._features[name], self._merits
         means = self._reduced(np.add, merits) / np.diff(self._starts)
         covariances = self._reduced(np.add, values * (merits - self._by_row(means)))
-        covariances = covariances[(self._ranges(values) > 0) & (self._ranges(merits) > 0)]
+        covariances = covariances[(self._ranges(values) > 0) & (self._stakes > 0)]
         rises, falls = np.sum(covariances > 0), np.sum(covariances < 0)
         is_clear = falls - rises > _REVERSED_ERRORS * (falls + rises) ** 0.5
         return bool(is_clear and falls > _REVERSED_RATIO * rises)
+
+    @property
+    def _is_sorted_by_merit(self) -> bool:
+        """Whether the order of the rows gives the answers away, which new lists will not do."""
+        is_perfect = np.array_equal(self._merits[self._starts[:-1]], self._best)
+        return is_perfect and np.count_nonzero(self._stakes) >= _SUSPICIOUSLY_MANY
 
     def __len__(self) -> int:
         return len(self._ids)

@@ -30,7 +30,7 @@ from exactune.geometry.internal import (
     with_ranges,
 )
 from exactune.ranking._metrics import Metric
-from exactune.ranking._rescoring._examples import as_candidates
+from exactune.ranking._rescoring._examples import Candidates, as_candidates
 from exactune.ranking._rescoring._features import Features
 from exactune.ranking._rescoring._objective import AS_LISTED, FirstCandidates, RankedCandidates
 
@@ -79,40 +79,46 @@ class RescoringDefinition(Definition):
 
     def prepare(self, request: Request, goal: Goal) -> Problem:
         candidates, names = as_candidates(request.examples), self.space.names
-        features, merits = Features(candidates, names), candidates._merits
+        features = Features(candidates, names)
+        self._refuse_unfit(candidates, request, goal)
         decided = copy.copy(self)
         signed = [name for name in names if candidates._features[name].min() < 0]
         decided.restore_decided({"scored_by": list(candidates._judged)[-1], "signed": signed})
         domain = undecided_domain(self._searched(features, request), request, goal)
-        if goal is Goal.TUNE and self.is_a_list and candidates._is_reversed(names[0]):
-            refuse_doubt(
-                f"{names[0]!r} is lower for better candidates, as a cost is, but the first feature "
-                f"has the weight 1; put another first, or fix its weight at -1, as in --features "
-                f"{names[0]}=-1,... or {{{names[0]!r}: -1, ...}}",
-                as_given=candidates._as_given,
+        if self.metric is None:
+            objective = FirstCandidates(decided, candidates, features)
+            problem = Problem.of(objective, domain, request)
+            if not problem.shares @ objective.lengths.values:
+                raise InputError("all lengths are 0, so there is no rate; leave them out")
+            return problem
+        ranked = RankedCandidates(decided, candidates, features, self.metric)
+        problem = Problem.of(ranked, domain, request)
+        if not (weights := problem.weights * (candidates._best > 0)).any():
+            raise InputError(f"no list has a gain above 0, so there is no {self.metric.title}")
+        return replace(problem, weights=weights)
+
+    def _refuse_unfit(self, candidates: Candidates, request: Request, goal: Goal) -> None:
+        """Refuse candidates that lack what the request needs, or whose first feature is a cost."""
+        if not candidates._judged:
+            raise InputError(
+                "these candidates have no gains or errors, so they can only be applied; name the "
+                "column of either, as with --gains or --errors"
             )
+        if self.metric and "gains" not in candidates._judged:
+            raise InputError(f"{self.metric.title} takes gains as its grades, and not errors")
         if request.require and (self.metric or not candidates._amounts):
             raise InputError(
                 "require limits the candidates' amounts, such as a cost, where only the first "
                 "counts; give Candidates some amounts, and Rescoring no metric"
             )
-        if self.metric is None:
-            lengths = candidates._judged.get("lengths")
-            lengths = None if lengths is None else lengths[candidates._starts[:-1]]
-            objective = FirstCandidates(decided, candidates, features, merits, lengths)
-            problem = Problem.of(objective, domain, request)
-            if lengths is not None and not problem.shares @ lengths:
-                raise InputError("all lengths are 0, so there is no rate; leave them out")
-            return problem
-        if decided.scored_by != "gains":
-            raise InputError(f"{self.metric.title} takes gains as its grades, and not errors")
-        problem = Problem.of(
-            RankedCandidates(decided, candidates, features, self.metric), domain, request
-        )
-        weights = problem.weights * (candidates._reduced(np.maximum, merits) > 0)
-        if not weights.any():
-            raise InputError(f"no list has a gain above 0, so there is no {self.metric.title}")
-        return replace(problem, weights=weights)
+        first = self.space.names[0]
+        if goal is Goal.TUNE and self.is_a_list and candidates._is_reversed(first):
+            refuse_doubt(
+                f"{first!r} is lower for better candidates, as a cost is, but the first feature "
+                "has the weight 1; put another first, or fix its weight at -1, as in --features "
+                f"{first}=-1,... or {{{first!r}: -1, ...}}",
+                as_given=candidates._as_given,
+            )
 
     def _searched(self, features: Features, request: Request) -> Space:
         """Return the space with a range for each open weight that has no limits."""

@@ -3,6 +3,7 @@
 A candidate's *merit* is its gain, or its negated errors, so that more is better.
 """
 
+import copy
 import math
 from collections.abc import Mapping
 from fractions import Fraction
@@ -35,8 +36,6 @@ from exactune.ranking._rescoring._features import Features, parts_of
 
 # The name of the baseline that keeps the order of the rows, with every weight at 0.
 AS_LISTED = "as listed"
-# If the first row is the best in all of so many lists, the rows must have been sorted by merit.
-_SUSPICIOUSLY_MANY = 20
 # The first candidates are kept for so many settings, since folds and requirements ask again.
 _KEPT_RUNS = 8
 # For the line scorer, missing a requirement costs this many times what the like in merit is worth.
@@ -51,14 +50,7 @@ def _untuned(algorithm: Algorithm, candidates: Candidates) -> Baselines:
     weight = min(max(Fraction(1), low), high) or max(Fraction(-1), low) or Fraction(1)
     name = f"{first} alone" if first in (AS_LISTED, "fitted", "baseline") else first
     alone: Baselines = {name: zeros | {first: weight}}
-    return alone if is_sorted_by_merit(candidates) else {AS_LISTED: zeros, **alone}
-
-
-def is_sorted_by_merit(candidates: Candidates) -> bool:
-    """Say whether the order of the rows gives the answers away, which new lists will not do."""
-    merits = candidates._merits
-    is_perfect = (merits[candidates._starts[:-1]] == candidates._reduced(np.maximum, merits)).all()
-    return bool(is_perfect) and np.count_nonzero(candidates._ranges(merits)) >= _SUSPICIOUSLY_MANY
+    return alone if candidates._is_sorted_by_merit else {AS_LISTED: zeros, **alone}
 
 
 class Quantity:
@@ -85,21 +77,14 @@ class Quantity:
 class FirstCandidates(UndecidedObjective):
     """The merits of the lists' first candidates, over the lists' lengths or their number."""
 
-    def __init__(
-        self,
-        algorithm: Algorithm,
-        candidates: Candidates,
-        features: Features,
-        merits: Floats,
-        lengths: Floats | None = None,
-    ) -> None:
+    def __init__(self, algorithm: Algorithm, candidates: Candidates, features: Features) -> None:
         self.algorithm, self.examples, self.size = algorithm, candidates, len(candidates)
-        self.features, self._merits, self._is_pooled = (
-            features,
-            Quantity(merits),
-            lengths is not None,
+        self.features, self._merits = features, Quantity(candidates._merits)
+        lengths = candidates._judged.get("lengths")
+        self._is_pooled = lengths is not None
+        self.lengths = Quantity(
+            np.ones(self.size) if lengths is None else lengths[candidates._starts[:-1]]
         )
-        self._lengths = Quantity(np.ones(self.size) if lengths is None else lengths)
         self._amounts = {name: Quantity(values) for name, values in candidates._amounts.items()}
         self.outcome_names = list(self._amounts)
         self._collection = collection = features.by_first_rank()
@@ -113,8 +98,8 @@ class FirstCandidates(UndecidedObjective):
 
     def _score_of(self, problem: Problem, merits: NDArray[Any]) -> Fraction:
         """Return the score for each list's whole merit."""
-        ratio = OutcomeTerms(merits, self._lengths.whole()).value(problem.weights)
-        return problem.loss(-ratio) * self._lengths.denominator / self._merits.denominator
+        ratio = OutcomeTerms(merits, self.lengths.whole()).value(problem.weights)
+        return problem.loss(-ratio) * self.lengths.denominator / self._merits.denominator
 
     def score(self, problem: Problem, setting: Setting) -> Fraction:
         return self._score_of(problem, self._merits.whole(self._firsts(setting)))
@@ -122,14 +107,14 @@ class FirstCandidates(UndecidedObjective):
     def statistics(self, problem: Problem, setting: Setting) -> Floats:
         """Return each list's gain or errors and, for a rate, its length."""
         own = -self.algorithm.sign * self._merits.values[self._firsts(setting)]
-        return np.column_stack([own, self._lengths.values] if self._is_pooled else [own])
+        return np.column_stack([own, self.lengths.values] if self._is_pooled else [own])
 
     def reduce(self, means: Floats) -> Floats:
         return means[..., 0] / means[..., 1] if self._is_pooled else means[..., 0]
 
     @cached_by_weights
     def ideal(self, problem: Problem) -> Fraction:
-        best = Quantity(self.examples._reduced(np.maximum, self._merits.values))
+        best = Quantity(self.examples._best)
         return self._score_of(problem, best.whole()) * self._merits.denominator / best.denominator
 
     def outcomes(self, problem: Problem, setting: Setting) -> Mapping[str, OutcomeTerms]:
@@ -140,8 +125,9 @@ class FirstCandidates(UndecidedObjective):
         }
 
     def aimed_at(self, name: str, direction: int) -> "FirstCandidates":
-        merits = direction * self._amounts[name].values
-        return FirstCandidates(self.algorithm, self.examples, self.features, merits)
+        aimed = copy.copy(self.examples)
+        aimed._judge({"gains": direction * self._amounts[name].values})
+        return FirstCandidates(self.algorithm, aimed, self.features)
 
     def untuned(self, problem: Problem) -> Baselines:
         return _untuned(self.algorithm, self.examples)
@@ -166,15 +152,16 @@ class FirstCandidates(UndecidedObjective):
     @cached_by_weights
     def smooth_fit(self, problem: Problem) -> Floats:
         """Fit the chance of each list's best candidates. A list counts by what is at stake."""
-        lists, merits = self.examples, self._merits.values
-        is_best = merits == lists._by_row(lists._reduced(np.maximum, merits))
-        shares = problem.shares * lists._ranges(merits) / lists._reduced(np.add, 1 * is_best)
+        lists = self.examples
+        is_best = lists._merits == lists._by_row(lists._best)
+        shares = problem.shares * lists._stakes / lists._reduced(np.add, 1 * is_best)
         targets = is_best * lists._by_row(shares)
         return softmax_fit(self.features.table, lists._starts, targets, signs_of(problem.space))
 
     def landscape(self, problem: Problem) -> Landscape:
-        merits = self._merits.values / (problem.shares @ self._lengths.values or 1)
-        scorer, stakes = self._line_scorer(problem, merits), self.examples._ranges(merits)
+        length = problem.shares @ self.lengths.values or 1
+        scorer = self._line_scorer(problem, self._merits.values / length)
+        stakes = self.examples._stakes / length
         for name, sign, limit in problem.requirements:
             values = sign * self._amounts[name].values
             rate = _PENALTY * (stakes.mean() or 1) / (self.examples._ranges(values).mean() or 1)
@@ -196,7 +183,7 @@ class FirstCandidates(UndecidedObjective):
     def scorer(self, problem: Problem, points: Floats) -> Scorer:
         firsts = self.features.rough_totals(self._collection, problem, points).astype(np.intp)
         table = -self.algorithm.sign * self._merits.values[firsts]
-        return lambda shares: shares @ table / (shares @ self._lengths.values)[:, None]
+        return lambda shares: shares @ table / (shares @ self.lengths.values)[:, None]
 
 
 class RankedCandidates(RankingObjective):
@@ -207,7 +194,7 @@ class RankedCandidates(RankingObjective):
     ) -> None:
         self.algorithm, self.examples, self.features = algorithm, candidates, features
         grades, starts = candidates._merits, candidates._starts
-        gains = metric.gains(grades, candidates._by_row(candidates._reduced(np.maximum, grades)))
+        gains = metric.gains(grades, candidates._by_row(candidates._best))
         super().__init__(metric, gains, starts, metric.divisors(gains, starts))
         self._collection = metric.collection(features.whole(), gains, starts)
 

@@ -9,7 +9,6 @@ from exactune._numbers import Setting
 from exactune._results import Applied, NewData, Result, Summary, definition_of
 from exactune.ranking._rescoring._examples import Candidates
 from exactune.ranking._rescoring._family import RescoringDefinition
-from exactune.ranking._rescoring._objective import is_sorted_by_merit
 from exactune.ranking._rescoring._readers import LIST, candidates_in
 
 
@@ -17,10 +16,10 @@ def introduce(summary: Summary) -> None:
     """Count the lists, and say which do not count or give their answers away."""
     lists: Candidates = summary.examples
     summary.notes.insert(0, f"Lists: {len(lists):,}; candidates: {len(lists._rows):,}")
-    hopeless = np.count_nonzero(lists._reduced(np.maximum, lists._merits) <= 0)
+    hopeless = np.count_nonzero(lists._best <= 0)
     if hopeless and cast(RescoringDefinition, summary.definition).metric:
         summary.notes.append(f"Lists left out, as they have no gain above 0: {hopeless:,}")
-    if is_sorted_by_merit(lists):
+    if lists._is_sorted_by_merit:
         summary.notes.append("Each list's best row is its first, so 'as listed' is no baseline")
 
 

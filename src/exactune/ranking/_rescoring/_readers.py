@@ -134,8 +134,8 @@ def _with_a_leader(candidates: Candidates) -> list[str]:
     """Return the features' names, led by the first that varies and can have a positive weight."""
 
     def can_lead(name: str) -> bool:
-        is_reversed = candidates._judged and candidates._is_reversed(name)
-        return not is_reversed and bool(candidates._ranges(candidates._features[name]).any())
+        varies = candidates._ranges(candidates._features[name]).any()
+        return bool(varies) and not candidates._is_reversed(name)
 
     leader = next(filter(can_lead, candidates._features), None)
     return sorted(candidates._features, key=lambda name: name != leader)
