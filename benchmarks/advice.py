@@ -113,7 +113,7 @@ def split(task: Task, seed: int) -> tuple[Work, Callable[[dict[str, Fraction]], 
 
 
 def _new_scores(task: Task, seed: int) -> list[float]:
-    """The advice's, the optimum's, the smooth fit's, CMA-ES's and hill climbing's, or else NaN."""
+    """Return a score for each column of the table, or NaN where a setting does not apply."""
     work, score = split(task, seed)
     record = record_of(_tune(work.family, work.examples, time_limit=task.time_limit))
     settings = [
@@ -123,11 +123,12 @@ def _new_scores(task: Task, seed: int) -> list[float]:
     as_setting = partial(_as_setting, work, list(record.answer.setting))
     settings.append(as_setting(annealing.by_cma(work, seed).point))
     settings.append(work.score_of_sum and as_setting(annealing.greedily(work, seed).point))
+    settings.append(as_setting(np.array(work.untuned)))
     return [score(setting) if setting else np.nan for setting in settings]
 
 
 def on_new_data() -> Table:
-    peers = ["Optimum", "Smooth fit", "CMA-ES", "Hill climbing"]
+    peers = ["Optimum", "Smooth fit", "CMA-ES", "Hill climbing", "Untuned"]
     yield ["Work", "Examples", "Advice", *peers, "Gain over the optimum", "Meets"]
     if not classification.has_data():
         return
