@@ -7,13 +7,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 from scipy import stats
+from sklearn.metrics import pairwise_distances
 
 import exactune as et
 from exactune._results._resampler import _gradient
 from exactune._results._validation import Estimate, Validation, t_quantile
 from exactune.alignment import Aligner, read_pairs
 from exactune.classification import Blend, Predictions
-from exactune.clustering import Linkage, Points
+from exactune.clustering import Distances, Linkage, Points
+from exactune.clustering._examples import independent_examples
 from exactune.custom import Traced
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -66,6 +68,27 @@ def test_examples_drawn_from_few_rows_need_a_far_clearer_gain(monkeypatch, rows,
     advice = et.tune(Linkage(["ward", "single"]), blobs(12, rows)).advice()
     assert advice.name == name
     assert ("amount to 1.2 separate ones" in " ".join(advice.warnings)) == (rows == 25)
+
+
+def as_distances(examples, decimals=20):
+    matrices = (pairwise_distances(each._coordinates).round(decimals) for each in examples)
+    return [
+        Distances({"euclidean": (matrix + matrix.T) / 2}, each._codes)
+        for matrix, each in zip(matrices, examples, strict=True)
+    ]
+
+
+@pytest.mark.parametrize("rows", [20, 25, 38, 90])
+@pytest.mark.parametrize("decimals", [5, 20])
+def test_distances_show_the_overlap_that_their_points_do(rows, decimals):
+    points = blobs(12, rows)
+    found = independent_examples(as_distances(points, decimals))
+    assert found == pytest.approx(independent_examples(points), rel=0.1)
+
+
+@pytest.mark.parametrize("decimals", [0, 1, 2, 3, 20])
+def test_coarse_distances_are_not_taken_for_shared_rows(decimals):
+    assert independent_examples(as_distances(blobs(12), decimals)) > 2
 
 
 def test_points_with_few_different_values_are_not_taken_for_shared_rows():

@@ -45,6 +45,9 @@ _SAMPLED_PAIRS = 2**16
 # With a lower share of distinct points within the examples, equal points arise by chance, and do
 # not show that two examples were drawn from the same data.
 _LEAST_DISTINCT_SHARE = 0.9
+# So do equal distances, and also in examples with fewer pairs than this.
+_LEAST_PAIRS_EACH = 10
+_SAMPLED_KEYS = 1_000_000
 
 Missing: TypeAlias = Number | Mapping[str, Number] | None
 
@@ -400,6 +403,9 @@ def independent_examples(examples: Sequence[Example]) -> float:
 
     Subsamples of one small table share their points, and so tell less than their number suggests.
     """
+    if full := [each for each in examples if isinstance(each, Distances) and each._matrices]:
+        matrices = [next(iter(each._matrices.values())) for each in full]
+        return _independent_matrices(matrices) if len(full) == len(examples) else math.inf
     # By point, the number of examples that have it.
     holders: Counter[bytes] = Counter()
     for example in examples:
@@ -410,6 +416,25 @@ def independent_examples(examples: Sequence[Example]) -> float:
     if holders.total() < _LEAST_DISTINCT_SHARE * points:
         return math.inf
     return len(examples) * len(holders) / holders.total()
+
+
+def _independent_matrices(matrices: Sequence[Floats]) -> float:
+    """Estimate `independent_examples` from the distances that recur in several examples.
+
+    Two examples that have a share of their points in common have its square of their pairs.
+    """
+    count, pairs = len(matrices), sum(map(len, matrices))
+    if count < 2 or pairs < _LEAST_PAIRS_EACH * count:
+        return math.inf
+    # A key leaves out a float's last bits, which rounding decides. Of many keys, a sample will do.
+    keys = (each.view(np.int64) >> 12 for each in matrices)
+    sampled = [each[each % (pairs // _SAMPLED_KEYS + 1) == 0] for each in keys]
+    _, holders = np.unique(np.concatenate(list(map(np.unique, sampled))), return_counts=True)
+    are_coarse = holders.sum() < _LEAST_DISTINCT_SHARE * sum(map(len, sampled))
+    if are_coarse or holders.max(initial=1) == 1:
+        return math.inf
+    shared = math.sqrt(holders @ (holders - 1) / (holders.sum() * (count - 1)))
+    return (1 - (1 - shared) ** count) / shared
 
 
 def true_pairs(labels: Sequence[int]) -> int:
