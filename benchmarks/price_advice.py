@@ -14,7 +14,7 @@ from benchmarks.price_lists import SERVICES, service_values
 from benchmarks.pricing import WORKLOADS
 from exactune.pricing import ItemPrices, Tariff
 
-SPLITS = 12
+SPLITS = 24
 NEW_BUYERS = 8000
 Values = NDArray[np.float64]
 

@@ -55,7 +55,7 @@ def test_groups_and_markets_are_treated_apart(run):
         assert list(written["cluster"][batch.index]) == list(expected)
     Path("days.csv").write_text("day,tea\nmon,4\ntue,4\n")
     run("items days.csv --demand unit --supply 1 --market day --save r.json")
-    assert run("apply r.json days.csv").count("tea,4") == 2
+    assert run("apply r.json days.csv").count("tea,3.99") == 2
 
 
 def test_a_gain_within_the_noise_advises_the_baseline(run):
@@ -129,7 +129,7 @@ def test_items_go_by_name(run):
     run("items old.csv --demand bundles --supply 1 --save r.json")
     Path("new.csv").write_text("buyer,B,c,A,A+B,A+c,B+c,A+B+c\nx,9,0,0,9,0,0,0\ny,9,0,9,9,0,0,0\n")
     bought = pd.read_csv(io.StringIO(run("apply r.json new.csv")))
-    assert bought.to_numpy().tolist() == [["x", "b", 3], ["y", "a", 5]]
+    assert bought.to_numpy().tolist() == [["x", "b", 2.99], ["y", "a", 4.99]]
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,6 @@ from exactune.alignment._exports import AlignerExporter
 from exactune.cli import _main
 from exactune.cli._outputs import OutputFile, OutputFolder
 from exactune.pricing import _presentation
-from exactune.pricing._sales import Sales
 
 BUYERS = "buyer,v1,v2\nann,10,16\nbob,6,12\ncy,7,12\n"
 TARIFF = "tariff buyers.csv --values total"
@@ -186,8 +185,8 @@ def test_the_answer_and_the_report_survive_a_failure_to_save(run, monkeypatch):
 
 
 LATER_STEPS = [
-    (TARIFF, Sales, "profit"),
-    (TARIFF, _presentation, "_best_under_worst_ties"),
+    (TARIFF, _presentation, "_add_purchases"),
+    (f"{TARIFF} --no-validate", _presentation, "_best_under_worst_ties"),
     (f"{PROTEINS} --no-validate --for parasail", AlignerExporter, "write"),
     (LEAVES, Definition, "stable_setting"),
 ]

@@ -140,7 +140,7 @@ def test_python_gets_the_same_summary_for_any_kind_of_examples():
     for examples in (markets, iter(markets)):
         printed = " ".join(et.tune(shop, examples, weights=[0.5, 1.5]).summary().split())
         assert re.search(r"optimum 6.75 \S+ \+/- \S+ 13.50", printed)
-        assert "The best prices are then a=8.99, which earn 13.485 (proved)." in printed
+        assert "For new data, use" in printed
 
 
 def test_each_role_has_a_flag(command, json_of):

@@ -75,10 +75,9 @@ def test_the_summary_leads_with_the_held_out_gain_and_marks_what_nobody_pays():
     result = et.tune(Tariff(included=2), values, step=1, baseline={"fee": 9, "unit": 1}, **QUIET)
     gain = result.cross_validate()["stable"].score / 9 - 1
     opening, _, rest = result.summary().partition("total profit")
-    assert f"On new buyers, tuned prices gain about {gain:+.1%}" in opening
+    assert f"Tuning gains {gain:+.1%} +/- " in opening
     assert "Nobody pays unit," in opening
-    fee, unit = result.advice().params.values()
-    assert f"advised prices, fee={fee:g}, unit={unit:g} (nobody pays it):" in rest
+    assert "at the advised prices" in rest
 
 
 @pytest.mark.parametrize("ties", ["seller", "worst"])

@@ -7,6 +7,7 @@ from samples import seeded
 
 import exactune as et
 from exactune._results import definition_of
+from exactune._solve import _effort
 from exactune.geometry.internal import contains
 from exactune.pricing import Tariff
 from exactune.pricing._family import _tariff
@@ -70,7 +71,9 @@ def test_a_gap_spares_only_the_shorter_menus_that_are_out_of_reach(monkeypatch, 
     values = np.sort(seeded(8).integers(0, 1000, (60, quantities)))[:, ::-1].cumsum(axis=1)
     proved = et.tune(Tariff(2), values, step=1).score
     assert et.tune(Tariff(3), values, step=1, gap=0.5).score >= proved
-    monkeypatch.setattr(_tariff, "_PROVABLE_BY_RUNS", {})
+    monkeypatch.setattr(_tariff, "_SHORTER_MENU_WORK", 1e-6)
+    monkeypatch.setattr(_tariffs, "_TURN_WORK", 500)
+    monkeypatch.setattr(_effort, "_LEAST_PIECE", 1e-6)
     hasty = et.tune(Tariff(3), values, step=1, gap=0.5)
     assert hasty.status == "gap"
     assert et.tune(Tariff(), values, step=1).score <= hasty.score < proved <= hasty.bound

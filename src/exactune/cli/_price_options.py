@@ -131,7 +131,8 @@ class PriceOptions:
         self._set_steps(tuner, families.values())
         if tuner.at and self.share_plot:
             raise InputError("--at does not tune, so it takes no --share-plot")
-        summary = tuner.run(families, buyers, notes=reading_of(rivals).notes, present=present)
+        notes = reading_of(rivals).notes
+        summary = tuner.run(families, buyers, notes=notes, present=present, as_json=tuner.as_json)
         if self.workbook:
             with tuner.output("there is no workbook"):
                 write_summary_workbook(summary, self.workbook, present)

@@ -133,6 +133,9 @@ class Buyers:
         """The largest absolute value, in counts of `unit`, and at least 1."""
         return max(self.highest, -int(self.values.min()), 1)
 
+    def __iter__(self) -> Iterator[list[list[int]]]:
+        return map(self.example, range(len(self.weights)))
+
     def values_in(self, unit: Fraction) -> Integers:
         """Return the values as counts of a unit that divides their own."""
         return self.values if unit == self.unit else self.values * (self.unit // unit)

@@ -11,6 +11,7 @@ A score is the profit per example, so a total is the score times `size`, the exa
 from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
+from itertools import compress
 from typing import Any, TypeAlias, cast
 
 from exactune._errors import InputError, LimitError, abridged
@@ -50,16 +51,20 @@ _PRINTED_PURCHASES, _PAGE_PURCHASES = 6, 40
 _MOVES = [Fraction(percent, 100) for percent in (-20, -10, -5, -1, 1, 5, 10, 20)]
 
 
-def describe(summary: Summary, present: Present = None) -> None:
-    """Add the gain on new buyers, the total profits, who buys what, and the risk from ties."""
+def describe(summary: Summary, present: Present = None, *, as_json: bool = False) -> None:
+    """Add the gain on new buyers, the total profits, who buys what, and the risk from ties.
+
+    Advised prices are safe already, so the text then does without the second search for such.
+    """
     sales = sales_by_name(summary, present)
     own, seller = sales[OPTIMUM], sales[OPTIMUM].seller
-    size, total = own.buyers.total_weight * own.weight_unit, own.profit()
+    size = own.buyers.total_weight * own.weight_unit
     if present:
         # Each price is shown as its float's shortest decimal: 4.99, and not 4.9900000000000002...
         typed = {name: Fraction(repr(x)) for name, x in as_floats(present[1]).items()}
         summary.baselines[YOURS] = Scored(typed, sales[YOURS].profit() / size)
     totals = {name: each.score * size for name, each in summary.scored().items()}
+    total = totals[OPTIMUM]
     summary.columns["total profit"] = {name: money(each) for name, each in totals.items()}
     if not summary.advice:
         gains = {name: _gain(total, each) for name, each in totals.items() if name != OPTIMUM}
@@ -82,15 +87,13 @@ def describe(summary: Summary, present: Present = None) -> None:
     if summary.record and not own.share_served:
         hint = " For prices such as 4.99, write --ending .99." if summary.request.offset else ""
         remarks.append(f"Nobody buys from us at these prices.{hint}")
-    elif unpaid := own.unpaid():
-        remarks.append(f"Nobody pays {abridged(unpaid)}, so other amounts may do as well there.")
     if present and summary.advice:
         remarks.append("The advice leaves out the present prices, which are another kind of plan.")
     if summary.record and summary.advice and summary.record.held_out:
         _add_held_out_gain(summary, summary.record.validation(), sales)
     with summary.attempt("who buys what"):
         _add_purchases(summary, sales)
-    if not is_worst:
+    if not is_worst and (as_json or not summary.advice):
         with summary.attempt("the profit under worst ties"):
             _add_worst_ties(summary, own.under_worst_ties, size)
 
@@ -108,11 +111,10 @@ def _add_held_out_gain(
         gain = validation.difference(validation.scores(STABLE), scores[rival])
         share, error = (each / means[rival] for each in gain)
         fitted = float(sales[OPTIMUM].profit() / sales[rival].profit() - 1)
-        summary.remarks += [
-            f"\nOn new buyers, tuned prices gain about {share:+.1%} +/- {error:.1%} over "
-            f"{in_a_sentence(rival)}.",
-            f"The optimum's {fitted:+.1%} holds only for the buyers that it was fitted to.",
-        ]
+        summary.remarks.append(
+            f"Tuning gains {share:+.1%} +/- {error:.1%} over {in_a_sentence(rival)} on new buyers, "
+            f"and {fitted:+.1%} only on these."
+        )
         summary.facts["held_out_gain"] = {"over": rival, "share": share, "error": error}
 
 
@@ -162,9 +164,17 @@ def _add_purchases(summary: Summary, sales: Mapping[str, Sales]) -> None:
     summary.facts |= _facts(sales[OPTIMUM])
     if summary.advice:
         summary.facts["at_advice"] = _facts(used)
-    table = _sellers(shown) if used.seller.rivals else _purchases(used, _PRINTED_PURCHASES)
-    heading = f"At the {title}, {_marked(used)}:\n" if summary.record else ""
-    summary.sections.append(heading + table.as_text())
+    best, advised = sales[OPTIMUM].unpaid(), used.unpaid()
+    places = [f"{abridged(best)} at the best prices", f"{abridged(advised)} at the {title}"]
+    unpaid = abridged(best) if best == advised else " or ".join(compress(places, [best, advised]))
+    if unpaid and used.share_served:
+        summary.remarks.append(f"Nobody pays {unpaid}, so other amounts may do as well.")
+    table = _purchases(used, _PRINTED_PURCHASES)
+    if used.seller.rivals:
+        table = _sellers(shown, is_brief=bool(summary.advice))
+    elif summary.advice:
+        table = table._replace(header=[f"at the {title}", *table.header[1:]])
+    summary.sections.append(table.as_text())
 
 
 def _facts(sales: Sales) -> dict[str, Any]:
@@ -276,17 +286,19 @@ def _purchases(sales: Sales, most_rows: int, note: str = "") -> Section:
     return Section("Who buys what", note, ["who buys what", "buyers", "share", "each pays"], cells)
 
 
-def _sellers(sales: Mapping[str, Sales]) -> Section:
-    """Return how many buyers go to each seller, under each of these titled price lists."""
-    columns = [
-        {name: f"{_count(n)} ({float(n / each.size):.0%})" for name, n in each.by_seller().items()}
-        for each in sales.values()
+def _sellers(sales: Mapping[str, Sales], *, is_brief: bool = False) -> Section:
+    """Return how many buyers go to each seller, or if brief to those who have any."""
+    counts = [(each.by_seller(), each.size) for each in sales.values()]
+    rows = [
+        [name, *(f"{_count(own[name])} ({float(own[name] / size):.0%})" for own, size in counts)]
+        for name in counts[0][0]
+        if not is_brief or any(own[name] for own, _ in counts)
     ]
     return Section(
         "Who buys from whom",
         "Each buyer deals with one seller. The rivals' prices are taken to stay as they are.",
         ["buyers who go to", *sales],
-        [[name, *(column[name] for column in columns)] for name in columns[0]],
+        rows,
     )
 
 

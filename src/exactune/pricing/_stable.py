@@ -52,7 +52,7 @@ def stable_prices(problem: Problem, best: Setting, seed: int) -> Setting | None:
         if smoothed := _with_look_alikes(strict, seed):
             smooth = _climbed(smoothed, safe)
             if strict.is_feasible(smooth) and not _loses_clearly(strict, smooth, safe):
-                return _made_safe(problem, strict, smooth)
+                return slightly_lower(problem, smooth) or safe
     return safe
 
 
@@ -66,7 +66,10 @@ def slightly_lower(problem: Problem, setting: Setting) -> Setting | None:
     below = _just_below(domain.in_steps(setting), sales)
     is_allowed = below.setting in problem.domain or setting not in problem.domain
     is_allowed &= problem.objective.allows(problem, below.setting)
-    return below.setting if is_allowed and _can_replace(below, sales) else None
+    loss, size = sales.profit() - below.profit(), abs(sales.profit())
+    from_ties = sales.at(below.setting).profit() - below.profit()
+    is_close = loss <= _SLIGHT_LOSS * size and from_ties <= _FEW_TIES * size
+    return below.setting if is_allowed and is_close else None
 
 
 def _made_safe(problem: Problem, strict: Problem, setting: Setting) -> Setting | None:
@@ -74,9 +77,10 @@ def _made_safe(problem: Problem, strict: Problem, setting: Setting) -> Setting |
     sales = objective_of(problem).sales(problem, setting)
     if not sales.rests_on_ties:
         return setting
-    found = [sales.under_worst_ties, below := _just_below(domain_of(strict), sales)]
-    if not (_can_replace(below, sales) and strict.is_feasible(below.setting)):
-        found.append(below.at(_climbed(strict, below.setting)))
+    below = _just_below(domain_of(strict), sales)
+    found = [sales.under_worst_ties, below]
+    if (climbed := _climbed(strict, below.setting)) != below.setting:
+        found.append(below.at(climbed))
     allowed = (each for each in found if strict.is_feasible(each.setting))
     return best.setting if (best := max(allowed, key=Sales.profit, default=None)) else None
 
@@ -89,13 +93,6 @@ def _just_below(domain: PriceDomain, sales: Sales) -> Sales:
     """
     lowered = (domain.lowered(sales.setting, share) for share in (Fraction(0), _SHARE_OFF))
     return max(map(sales.under_worst_ties.at, lowered), key=Sales.profit)
-
-
-def _can_replace(below: Sales, sales: Sales) -> bool:
-    """Say whether lower prices, under worst ties, earn nearly as much and hardly rest on any."""
-    least, size = below.profit(), abs(sales.profit())
-    from_ties = sales.at(below.setting).profit() - least
-    return sales.profit() - least <= _SLIGHT_LOSS * size and from_ties <= _FEW_TIES * size
 
 
 def _climbed(problem: Problem, start: Setting) -> Setting:

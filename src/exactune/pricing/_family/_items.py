@@ -114,8 +114,8 @@ class ItemPricesDefinition(PriceDefinition):
                 raise InputError(f"a supply cannot be negative, but one is {min(self._supply)}")
 
     def arguments(self) -> tuple[dict[str, Any], dict[str, Any]]:
-        always = {"items": self.items, "demand": self.demand, "supply": self._supply}
-        always |= {"costs": self._costs, "ties": self.ties}
+        always: dict[str, Any] = {"items": self.items, "demand": self.demand}
+        always |= {"supply": self._supply, "costs": self._costs, "ties": self.ties}
         bundles = [[self.items[bit] for bit in bits_of(mask)] for mask in self._bundles]
         return always | ({"bundles": bundles, "alone": self._alone} if bundles else {}), {}
 

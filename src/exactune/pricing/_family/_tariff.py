@@ -7,7 +7,6 @@ allowance, one more entry counts the included units that are taken.
 """
 
 import copy
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -38,21 +37,16 @@ from exactune.pricing._readers._tariffs import read_tariff_buyers
 from exactune.pricing._rivals import Deals, Rivals
 from exactune.pricing._seller import BaselineSearch
 from exactune.pricing._solvers._branch_and_bound import StagedSolver
-from exactune.pricing._solvers._formulation import Formulation, PriceDomain, varying_prices
+from exactune.pricing._solvers._formulation import Formulation, PriceDomain
 from exactune.pricing._solvers._tariffs import (
     MenuSearch,
     TariffSearch,
     are_divisible,
-    count_parts,
     tariffs_needed,
 )
 
-# The most buyers for a quick proof, by the number of free prices. The second table holds where
-# `MenuSearch` can give each tariff a run of quantities.
-_PROVABLE_BUYERS = {3: 100_000, 4: 8_000, 5: 200}
-_PROVABLE_BY_RUNS = {3: 1_000_000, 4: 50_000, 5: 20_000, 6: 5_000, 7: 500, 8: 200}
-# So few buyers count as quick with any number of prices.
-_FEW_BUYERS = 4
+# With a gap, each shorter menu is still solved exactly if that takes at most this much work.
+_SHORTER_MENU_WORK = 45
 
 
 class Purchase(NamedTuple):
@@ -256,8 +250,7 @@ class TariffDefinition(PriceDefinition):
 
     def solver(self, formulation: Formulation, start: Scored | None) -> Solver:
         """Return a solver that takes shorter menus first, so a longer one never does worse."""
-        buyer_count, quantities = len(formulation.buyers.values), formulation.buyers.quantities
-        menu = len(self._tariffs)
+        menu, quantities = len(self._tariffs), formulation.buyers.quantities
         longest = min(menu, tariffs_needed(len(quantities))) if are_divisible(formulation) else menu
         # A *shear* makes the search use fee + k * unit as a coordinate in place of the fee. Here
         # that is the payment for the most units, along which choices change less.
@@ -269,16 +262,16 @@ class TariffDefinition(PriceDefinition):
             shears=shears, cutting_planes=self._symmetry_cuts(formulation.domain, quantities)
         )
 
-        def stage(length: int) -> MenuSearch:
+        def stage(length: int, *, is_exact: bool = False) -> MenuSearch:
             shortened = ordered.narrowed(pinned=self._pinned_beyond(length))
-            # A shorter menu that is quick to prove is solved with no gap.
-            is_exact = length < menu and buyer_count <= self._provable_with(length, formulation)
-            return MenuSearch(replace(shortened, gap=Fraction(0)) if is_exact else shortened)
+            if is_exact and shortened.gap:
+                shortened = replace(shortened, gap=Fraction(0)).on_its_own(_SHORTER_MENU_WORK)
+            return MenuSearch(shortened)
 
         # With unequal allowances, a repeated tariff is another tariff and shortens nothing.
-        lengths = range(1, longest + 1) if len(set(self.included)) == 1 else sorted({1, longest})
-        stages = list(map(stage, lengths))
-        return StagedSolver(stages, start)
+        shorter = range(1, min(menu, longest + bool(formulation.gap)))
+        shorter = shorter if len(set(self.included)) == 1 else shorter[:1]
+        return StagedSolver([*(stage(n, is_exact=True) for n in shorter), stage(longest)], start)
 
     def _pinned_beyond(self, length: int) -> dict[str, str | Fraction]:
         """Return a domain's `pinned`, so that the tariffs beyond `length` repeat the last.
@@ -322,21 +315,6 @@ class TariffDefinition(PriceDefinition):
                 excess(first, second, quantities[-1]),
             )
         ]
-
-    def _provable_with(self, tariffs: int, formulation: Formulation) -> float:
-        """Estimate the most buyers for whom a menu of so many tariffs is proved in a minute.
-
-        At most one price per quantity matters, and each way to divide the quantities among the
-        tariffs is a search of its own.
-        """
-        buyers, domain = formulation.buyers, formulation.domain
-        prices = min(len(varying_prices(domain.space)), 2 * tariffs)
-        if prices > 2 and are_divisible(formulation):
-            if (prices := min(prices, buyers.values.shape[1])) < 3:
-                return math.inf
-            if ways := count_parts(buyers, tariffs):
-                return max(_PROVABLE_BY_RUNS.get(prices, 0) // ways, _FEW_BUYERS)
-        return _PROVABLE_BUYERS.get(prices, math.inf if prices < 3 else _FEW_BUYERS)
 
 
 class Tariff(Family, definition=TariffDefinition):

@@ -21,7 +21,6 @@ from exactune import _native
 from exactune._checks import Check
 from exactune._solve import Scored
 from exactune.geometry.internal import Form, constraints_of, ranges_of
-from exactune.pricing._examples import Buyers
 from exactune.pricing._quantities import Quantity, are_counted
 from exactune.pricing._solvers._branch_and_bound import BoxSearch, best_of
 from exactune.pricing._solvers._formulation import Formulation, varying_prices
@@ -216,16 +215,6 @@ _MAX_COPIED_VALUES = 10_000_000
 _TURN_WORK = 2_000_000
 
 
-def count_parts(buyers: Buyers, tariffs: int) -> int:
-    """Count the divisions of the quantities among the tariffs, or return 0 if they are too many."""
-    ways = math.comb(max(buyers.values.shape[1] - tariffs, tariffs) - 1, tariffs - 1)
-    return ways if ways <= _most_parts(buyers) else 0
-
-
-def _most_parts(buyers: Buyers) -> int:
-    return min(_MAX_PARTS, _MAX_COPIED_VALUES // buyers.values.size + 1)
-
-
 class MenuSearch(TariffSearch):
     """The search for a menu, split into parts by which tariff serves which quantities.
 
@@ -301,5 +290,6 @@ def _parts_of(menus: Formulation) -> list[Formulation]:
         charged = [[units[2 * i + 1] for units in options[1 + i :: count]] for i in range(tariffs)]
         # The domain has cutting planes only where alike tariffs have been put in order.
         every = assignments(charged, are_alike=bool(domain.cutting_planes))
-    few = list(islice(every, (most := _most_parts(buyers)) + 1))
+    most = min(_MAX_PARTS, _MAX_COPIED_VALUES // buyers.values.size + 1)
+    few = list(islice(every, most + 1))
     return [_part(menus, cheapest) for cheapest in few] if len(few) <= most else []
