@@ -46,7 +46,7 @@ struct Leaders {
 // there reaches the greatest of all lowest sums. Unlike a running argmax, this fills wide vectors.
 class Shortlist {
  public:
-  static constexpr std::size_t kLeastLength = 10;
+  static constexpr std::size_t kLeastLength = 12;
 
   template <int Lanes>
   std::span<const std::uint32_t> of(const double* sums, const double* slopes, std::size_t first,
@@ -171,7 +171,7 @@ double FirstPlace::count(const Block& block, const Line& line, Tally& tally) con
         add_list(list, std::views::iota(first, end));
       } else {
         add_list(list, shortlist.of<lanes>(block.sums, block.slopes, first, end, line));
-        work += 5 + 0.5 * (end - first);
+        work += 15 + 0.6 * (end - first);
       }
     }
     return work;

@@ -176,13 +176,11 @@ def _hypotheses(rng: np.random.Generator, utterances: int) -> Candidates:
     errors, lengths = rng.poisson(2, shape), np.repeat(rng.integers(8, 30, (utterances, 1)), 10, 1)
     words = lengths + rng.binomial(errors, 0.3) - rng.binomial(errors, 0.3)
     acoustic, lm = rng.normal(-errors, 2), rng.normal(-2 * errors - 4 * words, 3)
-    order = np.argsort(-acoustic, axis=1)
-    acoustic, lm, words, errors = (
-        np.take_along_axis(each, order, 1).ravel().round(2)
-        for each in (acoustic, lm, words, errors)
-    )
-    features, lists = {"acoustic": acoustic, "lm": lm, "words": words}, np.indices(shape)[0].ravel()
-    return Candidates(features, lists, errors=errors, lengths=lengths.ravel())
+    lists = np.indices(shape)[0].ravel()
+    rows = np.lexsort((-acoustic.ravel(), lists))
+    scores = {"acoustic": acoustic, "lm": lm, "words": words}
+    features = {name: each.ravel()[rows].round(2) for name, each in scores.items()}
+    return Candidates(features, lists, errors=errors.ravel()[rows], lengths=lengths.ravel())
 
 
 def _total_delay(jobs: list[list[int]], params: Mapping[str, Any]) -> int:

@@ -118,7 +118,7 @@ class Candidates(Pickled):
 
     def _by_list(self, values: NDArray[Any], what: str) -> NDArray[Any]:
         """Return the one value that all rows of each list have. `values` go list after list."""
-        firsts = values[self._starts[:-1]]
+        firsts: NDArray[Any] = values[self._starts[:-1]]
         for place in np.flatnonzero(values != self._by_row(firsts))[:1]:
             name = str(self._ids[self._starts.searchsorted(place, "right") - 1])
             raise InputError(f"the rows of the list {name!r} differ in their {what}; give it one")
@@ -133,7 +133,7 @@ class Candidates(Pickled):
 
     def _ranges(self, values: Floats) -> Floats:
         """Return each list's highest value less its lowest."""
-        return self._reduced(np.maximum, values) - self._reduced(np.minimum, values)
+        return np.asarray(self._reduced(np.maximum, values) - self._reduced(np.minimum, values))
 
     def _is_reversed(self, name: str) -> bool:
         """Say whether a feature is clearly lower for better candidates, by a sign test on lists."""
@@ -141,7 +141,7 @@ class Candidates(Pickled):
         means = self._reduced(np.add, merits) / np.diff(self._starts)
         covariances = self._reduced(np.add, values * (merits - self._by_row(means)))
         covariances = covariances[(self._ranges(values) > 0) & (self._stakes > 0)]
-        rises, falls = np.sum(covariances > 0), np.sum(covariances < 0)
+        rises, falls = int(np.sum(covariances > 0)), int(np.sum(covariances < 0))
         is_clear = falls - rises > _REVERSED_ERRORS * (falls + rises) ** 0.5
         return bool(is_clear and falls > _REVERSED_RATIO * rises)
 
@@ -149,7 +149,7 @@ class Candidates(Pickled):
     def _is_sorted_by_merit(self) -> bool:
         """Whether the order of the rows gives the answers away, which new lists will not do."""
         is_perfect = np.array_equal(self._merits[self._starts[:-1]], self._best)
-        return is_perfect and np.count_nonzero(self._stakes) >= _SUSPICIOUSLY_MANY
+        return is_perfect and int(np.count_nonzero(self._stakes)) >= _SUSPICIOUSLY_MANY
 
     def __len__(self) -> int:
         return len(self._ids)

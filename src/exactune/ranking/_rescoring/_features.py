@@ -8,6 +8,7 @@ feature, whose weight is the true feature's times that unit.
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -57,9 +58,9 @@ class Features:
                     (name, Fraction(10) ** exponent / 2**shift * bool(centred.any()))
                 )
 
-    def _centred(self, values: NDArray[np.generic]) -> NDArray[np.generic]:
+    def _centred(self, values: NDArray[Any]) -> NDArray[Any]:
         """Take off each list's first row, which changes no ranking."""
-        return values - self._candidates._by_row(values[self._candidates._starts[:-1]])
+        return np.asarray(values - self._candidates._by_row(values[self._candidates._starts[:-1]]))
 
     def whole(self) -> NDArray[np.int64]:
         """Return the parts, with a row per candidate."""

@@ -67,7 +67,7 @@ class Quantity:
         """Return the numerators of these rows, as Python's integers if they may be long."""
         if self._factors == [1]:
             return self._parts[rows, 0]
-        return self._parts[rows].astype(object) @ np.array(self._factors, dtype=object)
+        return np.asarray(self._parts[rows].astype(object) @ np.array(self._factors, dtype=object))
 
     def native(self, sign: int = 1, floor: int | None = None) -> tuple[Any, ...]:
         """Return the quantity times a sign, with the least total, as `OpenLists` takes them."""

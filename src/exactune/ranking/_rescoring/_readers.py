@@ -120,14 +120,16 @@ def candidates_in(
         values = dict(zip(names, table.floats(columns, are_answers=False).T, strict=True))
         lists = ids_in(table, source[LIST], range(table.size))
         candidates = Candidates(values, lists, **given, as_given=options.as_given)
-        weights, groups = (
-            own and candidates._by_list(np.array(own, object)[candidates._rows], what).tolist()
-            for what, own in [("weight", source.weights()), ("group", source.categories(GROUP))]
-        )
+        weights = _by_list(candidates, source.weights(), "weight")
+        groups = _by_list(candidates, source.categories(GROUP), "group")
     facts = {"lists": len(candidates), "features": features or _with_a_leader(candidates)}
     used = {"list": table.title(source[LIST]), "decimal": options.decimal}
     candidates.reading = Reading(source.notes(), weights, groups, facts=facts, options=used)
     return candidates
+
+
+def _by_list(candidates: Candidates, by_row: list[Any] | None, what: str) -> list[Any] | None:
+    return by_row and list(candidates._by_list(np.array(by_row, object)[candidates._rows], what))
 
 
 def _with_a_leader(candidates: Candidates) -> list[str]:
