@@ -9,8 +9,10 @@ from scipy.sparse import coo_array
 from sklearn.linear_model import LogisticRegression
 
 import exactune as et
-from exactune._results import record_of
+from exactune._results import definition_of, record_of
 from exactune._results._resampler import example_scores
+from exactune._runtime import Runner
+from exactune._solve import Goal, Request
 from exactune.clustering import Distances, MixedMetric
 
 FIELDS = {"name": 0.12, "street": 0.2}
@@ -39,13 +41,14 @@ def test_the_fit_is_a_logistic_regression_with_its_best_threshold():
     fields, ends, labels = connected(0)
     fields["street"] /= 4
     scaled, examples = family(scale={"name": 1, "street": 0.5}), [example(fields, ends, labels)]
-    fitted = et.tune(scaled, examples, gap=1).baselines["fitted"]
+    problem = definition_of(scaled).prepare(Request(examples, None, Runner(1, False)), Goal.TUNE)
+    fitted = problem.objective.baselines(problem)["fitted"]()
     X = np.column_stack(list(fields.values()))
     model = LogisticRegression(tol=1e-8).fit(X / X.std(axis=0), np.equal(*labels[np.array(ends)]))
     weights = model.coef_[0] / X.std(axis=0) * [1, 0.5]
-    assert fitted.params["name"] == pytest.approx(weights[0] / weights.sum(), abs=0.002)
+    assert float(fitted.setting["name"]) == pytest.approx(weights[0] / weights.sum(), abs=0.002)
     scores = (
-        et.evaluate(scaled, examples, fitted.params | {"threshold": t / 40}) for t in range(40)
+        et.evaluate(scaled, examples, fitted.setting | {"threshold": t / 40}) for t in range(40)
     )
     assert fitted.score <= min(scores)
 
