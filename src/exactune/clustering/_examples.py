@@ -442,11 +442,6 @@ def true_pairs(labels: Sequence[int]) -> int:
     return sum(math.comb(n, 2) for label, n in Counter(labels).items() if label != UNLABELLED)
 
 
-def true_pairs_of(examples: Iterable[Example]) -> int:
-    """Count the true pairs within each example, and add the counts up."""
-    return sum(true_pairs(example._codes) for example in examples)
-
-
 def checked_missing(missing: object, names: Sequence[str]) -> dict[str, float]:
     """Return by name the distance that stands for a missing one, where there is such a distance."""
     given = missing if isinstance(missing, Mapping) else dict.fromkeys(names, missing)

@@ -1,9 +1,7 @@
 """`Linkage` and `MixedMetric`, the families whose parameters steer agglomerative clustering.
 
-The parameters are a weight for each *component*, which is one linkage on one metric, and under
-`cut="threshold"` the height at which merging stops. Each public class only holds a *definition*,
-which checks the examples, prepares them for tuning, and says how the family is saved and cached.
-A *map* is one example's loss on every cell of the parameters, and is what the cache stores.
+Each public class only holds a *definition*, which checks the examples, prepares them for tuning,
+and says how the family is saved and cached.
 """
 
 import copy
@@ -257,19 +255,10 @@ class LinkageDefinition(ClusteringDefinition):
 
     methods = ("walk", "execution_tree")
 
-    def __init__(
-        self,
-        components: Iterable[str],
-        *,
-        cut: str = "count",
-        loss: str = "hamming",
-        scale: Scale = None,
-        standardize: bool = False,
-        metrics: MetricDefinitions | None = None,
-    ) -> None:
+    def __init__(self, components: Iterable[str], **options: Any) -> None:
         names = list(distinct_names(components, "components"))
-        model = Model.of(list(map(_parse_component, names)), metrics, cut, loss, scale, standardize)
-        super().__init__(model, scale, f"Linkage({names}")
+        model = Model.of(list(map(_parse_component, names)), **options)
+        super().__init__(model, options["scale"], f"Linkage({names}")
 
     def settings(self) -> dict[str, Any]:
         return {"components": list(weights_of(self.space)), **self.model.as_plain()}
@@ -284,16 +273,7 @@ class MixedMetricDefinition(ClusteringDefinition):
 
     methods = ("walk",)
 
-    def __init__(
-        self,
-        linkage: str,
-        metrics: Iterable[str] | MetricDefinitions,
-        *,
-        cut: str = "count",
-        loss: str = "hamming",
-        scale: Scale = None,
-        standardize: bool = False,
-    ) -> None:
+    def __init__(self, linkage: str, metrics: Iterable[str], **options: Any) -> None:
         if (kind := parse_linkage(linkage)) in (_native.Linkage.ward, _native.Linkage.centroid):
             raise InputError(
                 f"the {linkage} height is not linear in a mix of metrics; mix the heights instead, "
@@ -304,8 +284,8 @@ class MixedMetricDefinition(ClusteringDefinition):
         defined = metrics if isinstance(metrics, Mapping) else None
         # The average of a mix is the mix of the averages, so that case can run as a `Linkage`.
         mixes_metrics = kind is not _native.Linkage.average
-        model = Model.of(components, defined, cut, loss, scale, standardize, mixes_metrics)
-        super().__init__(model, scale, f"MixedMetric({linkage!r}, {names}")
+        model = Model.of(components, defined, **options, mixes_metrics=mixes_metrics)
+        super().__init__(model, options["scale"], f"MixedMetric({linkage!r}, {names}")
 
     def settings(self) -> dict[str, Any]:
         linkage = self.model.components[0].linkage.name

@@ -10,7 +10,6 @@ import math
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from functools import cached_property
-from itertools import chain, repeat
 from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
@@ -61,14 +60,11 @@ class PairCounts(NamedTuple):
     right: Any = 0
 
     @classmethod
-    def pooled(cls, counts: Iterable["PairCounts"], weights: Iterable[Any] = ()) -> "PairCounts":
-        """Add up some counts, each times its weight, which is 1 unless given."""
-        true = joined = right = 0
-        for each, weight in zip(counts, chain(weights, repeat(1)), strict=False):
-            true += weight * each.true
-            joined += weight * each.joined
-            right += weight * each.right
-        return cls(true, joined, right)
+    def pooled(cls, counts: Iterable["PairCounts"], weights: Any = 1) -> "PairCounts":
+        """Add up some counts, each times its weight."""
+        return cls(
+            *(np.array(list(counts), dtype=object).T * np.array(weights, object)).sum(axis=1)
+        )
 
     @property
     def wrong(self) -> Any:
@@ -165,22 +161,18 @@ class LinkageInstance(WholeCostInstance):
 
     def highest_merge(self) -> Fraction:
         """Return a height that no merge exceeds, under any weights."""
+        root, factors = Fraction(math.sqrt(self.size)), self.scaling.factors
         return max(
-            self.scaling.factors[name]
-            * largest
-            * (Fraction(math.sqrt(self.size)) if linkage is _native.Linkage.ward else 1)
-            for (name, linkage, _), largest in zip(
-                self.model.components, self._largest, strict=True
-            )
+            factors[name] * self._largest[j] * (root if linkage is _native.Linkage.ward else 1)
+            for j, (name, linkage, _) in enumerate(self.model.components)
         )
 
     def cost(self, setting: Setting, check: Check, count: int | None = None) -> Fraction | int:
         """Run the plain algorithm. A cut by count leaves `count` clusters, or one per label."""
         if self.size == 1:
             return 0
-        return self._as_cost(
-            self._run(setting, count or self.label_count, check).loss(self._scoring)
-        )
+        tree = self._run(setting, count or self.label_count, check)
+        return self._as_cost(tree.loss(self._scoring))
 
     def _as_cost(self, loss: Fraction) -> Cost:
         """Scale a native loss by 2 ** `fraction_bits`. With no such bits it is already whole."""
@@ -224,9 +216,7 @@ class LinkageInstance(WholeCostInstance):
         for (a, b), height in zip(tree.merges(), tree.heights, strict=True):
             sizes.append(sizes[a] + sizes[b])
             rows.append((min(a, b), max(a, b), height * unit, sizes[-1]))
-        return tree.cut(highest, count or 1).clusters(), np.array(rows, dtype=np.float64).reshape(
-            -1, 4
-        )
+        return tree.cut(highest, count or 1).clusters(), np.array(rows, float).reshape(-1, 4)
 
     @property
     def map_size(self) -> float:

@@ -152,8 +152,7 @@ def checked_distances(
 
 def checked_square(matrix: ArrayLike, entry: EntryNamer = array_entry) -> Floats:
     """Check distances as `checked_distances` does, and return them as a square."""
-    square: Floats = squareform(checked_distances(matrix, entry))
-    return square
+    return np.asarray(squareform(checked_distances(matrix, entry)))
 
 
 def condensed_size(condensed: Floats) -> int:

@@ -55,6 +55,11 @@ _LEAST_FACTOR = Fraction(1, 2**400)
 # Up to these sizes capped maps are quick, so they are preferred to the search by parts.
 _FEW_PARAMETERS = 3
 _FEW_POINTS = 64
+# With two free parameters, maps are quick too up to the size of one example of this many times more
+# points. The search by parts then gets only a trial, with about the work that they would take.
+_PLANAR_GROWTH = 5
+# A trial's work in the native units of about 10 ns: for a very small example, and per `map_size`.
+_TRIAL_WORK_PER_EXAMPLE, _TRIAL_WORK_PER_SIZE = 2_000, 10
 # The share of the threshold's range by which a face is moved up, to see if that stays inside.
 _HAIR = Fraction(1, 2**64)
 # One tree gives the loss at every threshold, so a sample has few weights and many thresholds.
@@ -91,21 +96,20 @@ class ClusteringObjective(MapObjective):
         # There are three ways to search: whole maps unless `_avoids_whole_maps`, then parts if
         # `_goes_by_parts`, and otherwise capped maps. With one free parameter a whole map is cheap,
         # as it has no more cells than the example has points.
-        self._avoids_whole_maps = (
-            goal is Goal.TUNE and model.has_threshold and len(self.whole_domain.reduced.free) > 1
-        )
-        scored = [each for each in instances if each.labelled]
+        reduced, scored = self.whole_domain.reduced, [each for each in instances if each.labelled]
+        free, largest = len(reduced.free), max((each.size for each in scored), default=0)
+        self._avoids_whole_maps = goal is Goal.TUNE and model.has_threshold and free > 1
         self._goes_by_parts = (
             self._avoids_whole_maps
-            and not _have_quick_maps(scored, self.whole_domain.reduced)
-            and _have_small_parts(scored, model, self.whole_domain.reduced)
+            and (largest > _FEW_POINTS or free > _FEW_PARAMETERS)
+            and _have_small_parts(scored, model, reduced)
         )
 
     def pair_counts(self, problem: Problem, setting: Setting) -> PairCounts:
         """Under the pooled loss, add up the examples' pairs, each times its weight."""
         examples = self.weighted(problem)
         pairs = zip(instances_of(examples), examples.costs(setting), strict=True)
-        return PairCounts.pooled((each.counts_of(cost) for each, cost in pairs), examples.weights)
+        return PairCounts.pooled([each.counts_of(cost) for each, cost in pairs], examples.weights)
 
     def _instances(self, problem: Problem) -> list[LinkageInstance]:
         return instances_of(self.weighted(problem))
@@ -134,21 +138,23 @@ class ClusteringObjective(MapObjective):
     def cell_solver(self, problem: Problem) -> Solver:
         """Choose the search for the inside of a space: whole maps, capped maps or parts."""
         # Whole maps suit the paper's methods, and a baseline or face with one free parameter.
-        if (
-            not self._avoids_whole_maps
-            or len(problem.reduced.free) <= 1
-            or problem.method != "auto"
-        ):
+        free, instances = len(problem.reduced.free), self._instances(problem)
+        if not self._avoids_whole_maps or free <= 1 or problem.method != "auto":
             return super().cell_solver(problem)
-        by_parts = search_by_counts(problem, self.weighted(problem), None)
+        by_parts, work = search_by_counts(problem, self.weighted(problem), None), 0.0
         if self._goes_by_parts:
-            return by_parts
+            size = sum(each.map_size for each in instances)
+            if (
+                len(self.whole_domain.reduced.free) > 2
+                or size > (_PLANAR_GROWTH * _FEW_POINTS) ** 3
+            ):
+                return by_parts
+            work = _TRIAL_WORK_PER_SIZE * size
         # The search by parts often rules a face out at once. `is_a_part` means that the problem is
         # a piece of the user's space, such as a face, and has nothing to do with parts of points.
-        is_worth_a_trial = problem.is_a_part and _have_small_parts(
-            self._instances(problem), self._model, problem.reduced
-        )
-        return CappedSolver(self, problem, by_parts if is_worth_a_trial else None)
+        elif problem.is_a_part and _have_small_parts(instances, self._model, problem.reduced):
+            work = _TRIAL_WORK_PER_EXAMPLE * len(instances)
+        return CappedSolver(self, problem, by_parts, int(work))
 
     def search(self, problem: Problem, maps: list[ExampleMap]) -> Solver:
         """Choose the search over finished maps. The pooled loss is no sum of the maps."""
@@ -302,11 +308,6 @@ def _top_threshold(
     digits = math.floor(math.log10(height.numerator) - math.log10(height.denominator))
     unit = Fraction(10) ** (digits - 1)
     return Fraction(height // unit + 1) * unit
-
-
-def _have_quick_maps(instances: Sequence[LinkageInstance], reduced: ReducedSpace) -> bool:
-    are_small = all(each.size <= _FEW_POINTS for each in instances)
-    return are_small and len(reduced.free) <= _FEW_PARAMETERS
 
 
 def _have_small_parts(

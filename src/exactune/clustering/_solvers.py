@@ -37,10 +37,6 @@ from exactune.clustering._model import Model
 from exactune.clustering._rounding import Scaling
 from exactune.geometry.internal import ReducedSpace, homogeneous
 
-# A trial of `search_by_counts` gets this much work for each example, in the native search's units
-# of about 10 ns. That is about the work of mapping a very small example.
-_TRIAL_WORK_PER_EXAMPLE = 2_000
-
 
 def search_by_counts(
     problem: Problem, examples: WeightedExamples, maps: Sequence[ExampleMap] | None
@@ -115,22 +111,22 @@ class CappedSolver(Solver):
     """
 
     def __init__(
-        self, objective: MapObjective, problem: Problem, trial: BranchAndBound | None = None
+        self, objective: MapObjective, problem: Problem, trial: BranchAndBound, work: int
     ) -> None:
-        """`trial` is another search, which gets a little work first and may spare the maps."""
-        self._objective, self._problem, self._trial = objective, problem, trial
+        """`trial` is another search, which gets this work first, if any, and may spare the maps."""
+        self._objective, self._problem, self._trial, self._work = objective, problem, trial, work
         self._examples = objective.weighted(problem)
         # By example, how often its cap has been raised. A round maps and searches at these levels.
         self._levels = [0] * len(self._examples.instances)
         self._maps: dict[int, ExampleMap] = {}
-        self._round: Solver = trial or self._new_round()
+        self._round: Solver = trial if work else self._new_round()
         # The last finished round's lower bound, which still holds, since higher caps only add loss.
         self._earlier_bound: Fraction | float = Fraction(0)
         self._is_done = False
 
     def run(self) -> None:
-        if self._trial:
-            self._is_done = self._trial.ends_within(_TRIAL_WORK_PER_EXAMPLE * len(self._levels))
+        if self._work:
+            self._is_done = self._trial.ends_within(self._work)
             self._round = self._trial if self._is_done else self._new_round()
         # The cutoff is a loss that is reached elsewhere. A bound at or above it ends the search.
         cutoff = self._problem.cutoff

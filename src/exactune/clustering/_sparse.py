@@ -126,9 +126,8 @@ def _upper_triangle(matrix: Any, missing: float) -> Any:
         raise InputError(f"distances must be real numbers, and these are of type {matrix.dtype}")
     entries = matrix.tocoo(copy=False)
     rows, columns, data = entries.row, entries.col, entries.data
-    noise = NOISE * float(np.fmax.reduce(data, initial=0))
     # Neighbours' distances are small, but their rounding is that of the whole range.
-    noise = max(noise, NOISE * min(missing, 1))
+    noise = NOISE * max(float(np.fmax.reduce(data, initial=0)), min(missing, 1))
     for is_faulty, rule in (
         (np.isinf(data), "a distance must be finite; leave the pair out"),
         (data < -noise, "distances cannot be negative"),

@@ -43,7 +43,7 @@ from exactune.clustering._examples import (
     Missing,
     Origin,
     checked_missing,
-    true_pairs_of,
+    true_pairs,
 )
 from exactune.clustering._matrices import NOISE
 from exactune.clustering._readers._inputs import (
@@ -146,9 +146,10 @@ def read_record_pairs(
 def _blocks(wholes: list[Distances], pairs: int, reading: Reading) -> ReadList[Distances]:
     """Split labelled records into blocks, and add their counts to the reading."""
     blocks = [block for whole in wholes for block in whole.blocks()]
-    if not (reached := true_pairs_of(blocks)):
+    if not (reached := sum(true_pairs(each._codes) for each in blocks)):
         raise InputError("no two records of a block have one label, so there is nothing to learn")
-    records, true = sum(each._size for each in wholes), true_pairs_of(wholes)
+    records = sum(each._size for each in wholes)
+    true = reached + sum(each._pairs_across for each in blocks)
     notes = [f"Records: {records:,}, with {pairs:,} candidate pairs in {len(blocks):,} blocks"]
     if unlabelled := sum(each._codes.count(UNLABELLED) for each in wholes):
         notes.append(f"Records with no label, clustered but not scored: {unlabelled:,}")
