@@ -21,6 +21,7 @@ from benchmarks import (
     ranking,
     reading,
     reads,
+    records,
     requirements,
     rescoring,
 )
@@ -33,6 +34,10 @@ SECTIONS = {
     "clustering-new-data": clustering_new_data.gains,
     "deduplication": deduplication.on_febrl,
     "deduplication-million": deduplication.a_million,
+    "records-optuna": records.against_optuna,
+    "records-new-data": records.on_new_records,
+    "neighbours-million": records.a_million_connected,
+    "neighbours-thresholds": records.thresholds_by_size,
     "alignment-speed": alignment.speed,
     "alignment-optuna": alignment.against_optuna,
     "alignment-classes": alignment.gain_of_classes,

@@ -54,6 +54,11 @@ class Candidates(NamedTuple):
         matrices = {name: self.matrix(column) for name, column in self.distances.items()}
         return Distances(matrices, self.entities, missing=FAR)
 
+    def closure(self, is_linked: np.ndarray) -> np.ndarray:
+        links = self.matrix(is_linked).tocsr()
+        links.eliminate_zeros()
+        return connected_components(links, directed=False)[1]
+
     @property
     def are_matches(self) -> np.ndarray:
         return self.entities[self.first] == self.entities[self.second]
@@ -116,18 +121,19 @@ def _held_out(family: MixedMetric, data: Candidates, seed: int) -> list[float]:
     model = LogisticRegression(C=100).fit(training.distances, training.are_matches)
     is_predicted = model.predict(test.distances)
     true = pair_confusion_matrix(test.entities, test.entities)[1, 1] / 2
-    links = test.matrix(is_predicted).tocsr()
-    links.eliminate_zeros()
     return [
-        _f1(test.entities, result.apply(test.example())),
+        pair_f1(test.entities, result.apply(test.example())),
         2 * (is_predicted & test.are_matches).sum() / (true + is_predicted.sum()),
-        _f1(test.entities, connected_components(links, directed=False)[1]),
+        pair_f1(test.entities, test.closure(is_predicted)),
     ]
 
 
-def _f1(entities: np.ndarray, clusters: np.ndarray) -> float:
-    (_, false), (missed, right) = pair_confusion_matrix(entities, clusters)
-    return 2 * right / (2 * right + false + missed)
+def pair_f1(entities: np.ndarray, clusters: np.ndarray) -> float:
+    both = np.unique(entities.astype(np.int64) << 32 | clusters, return_counts=True)[1]
+    right, true, joined = (
+        n @ (n - 1) for n in (both, np.bincount(entities), np.bincount(clusters))
+    )
+    return 2 * right / (true + joined)
 
 
 def a_million() -> Table:
@@ -150,7 +156,7 @@ def _million_row(least: int, most: int) -> list[str]:
     ready = time.process_time()
     clusters = result.apply(example, params=params)
     seconds = [f"{ready - began:.1f} s", f"{time.process_time() - ready:.1f} s"]
-    assert _f1(entities, clusters) > 0.9
+    assert pair_f1(entities, clusters) > 0.9
     pairs = matrices["name"].nnz
     return [f"{blocks:,}", f"{pairs:,}", *seconds, f"{peak_megabytes():,.0f} MB"]
 

@@ -12,15 +12,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array
 
 import exactune as et
-from benchmarks import classification, deduplication, ranking
+from benchmarks import classification, ranking
 from benchmarks.alignment import DATA
 from benchmarks.measure import Table, verdict
+from benchmarks.records import family_of, half
 from exactune._results import Family
 from exactune.classification import Blend, ClassWeights, Predictions
-from exactune.clustering import Distances, MixedMetric
 from exactune.custom import Traced
 from exactune.ranking import Fusion
 
@@ -44,17 +43,8 @@ def diamonds(metric: str, count: int) -> Work:
 
 
 def records(name: str, fields: int) -> Work:
-    pairs, labels = (
-        pd.read_csv(DATA / "records" / f"{name}_train_{part}.csv.gz")
-        for part in ("pairs", "labels")
-    )
-    ends = tuple(pd.Index(labels["id"]).get_indexer(pairs[end]) for end in ("left", "right"))
-    matrices = {
-        field: coo_array((pairs[field].fillna(1), ends), shape=(len(labels),) * 2)
-        for field in pairs.columns[2 : 2 + fields]
-    }
-    family = MixedMetric("average", list(matrices), **deduplication.OPTIONS)
-    return family, Distances(matrices, labels["entity"].to_numpy(), missing=1).blocks()
+    data = half(name, fields, "train")
+    return family_of(data), data.example().blocks()
 
 
 def _right_tags(sentence: Any, params: Mapping[str, Any]) -> int:

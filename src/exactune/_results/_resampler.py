@@ -53,7 +53,7 @@ class Resampler:
     def __init__(self, problem: Problem, answer: Answer, time_budget: float | None) -> None:
         self.problem, self.time_budget = problem, time_budget
         self.weights, self.groups = problem.weights, problem.groups
-        self._work = _FOLD_WORK + _FOLD_SHARE * answer.work
+        self._work = _FOLD_WORK + problem.objective.fold_work(_FOLD_SHARE * answer.work)
         self._solves_folds = problem.objective.solves_folds(problem)
         # The examples that this resampler stands for, which are all or a fold's, and their answer.
         self._tuned = self.weights > 0, Tuned(problem, answer.setting, answer.baselines)

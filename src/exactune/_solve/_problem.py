@@ -407,6 +407,10 @@ class Objective(ABC):
         """
         return problem.runner.stop is None
 
+    def fold_work(self, work: float) -> float:
+        """Return the work for a fold's search, given its usual share of the run's counted work."""
+        return work
+
     def for_folds(self, problem: Problem) -> Problem:
         """Return the problem whose examples cross-validation holds out, which may be finer ones."""
         return problem

@@ -60,6 +60,8 @@ _FEW_POINTS = 64
 _PLANAR_GROWTH = 5
 # A trial's work in the native units of about 10 ns: for a very small example, and per `map_size`.
 _TRIAL_WORK_PER_EXAMPLE, _TRIAL_WORK_PER_SIZE = 2_000, 10
+# The search by parts counts up to so many times the work that it takes.
+_PARTS_OVERCOUNT = 6
 # The share of the threshold's range by which a face is moved up, to see if that stays inside.
 _HAIR = Fraction(1, 2**64)
 # One tree gives the loss at every threshold, so a sample has few weights and many thresholds.
@@ -229,6 +231,9 @@ class ClusteringObjective(MapObjective):
     def solves_folds(self, problem: Problem) -> bool:
         """A search by parts keeps nothing for the folds, and is slow to find good settings."""
         return not self._goes_by_parts and super().solves_folds(problem)
+
+    def fold_work(self, work: float) -> float:
+        return work / _PARTS_OVERCOUNT if self._goes_by_parts else work
 
     def has_scorer(self, problem: Problem) -> bool:
         """Say whether many settings can be scored in floats, for resampling and pictures."""
