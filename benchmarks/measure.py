@@ -13,6 +13,13 @@ Value = TypeVar("Value")
 Table: TypeAlias = Iterator[list[str]]
 
 
+def print_table(table: Table) -> None:
+    for number, row in enumerate(table):
+        print(f"| {' | '.join(row)} |", flush=True)
+        if number == 0:
+            print("|---" * len(row) + "|")
+
+
 def median_seconds(work: Callable[[], object], repeats: int) -> float:
     times = []
     for _ in range(repeats):
