@@ -13,6 +13,7 @@ from benchmarks import (
     clustering_new_data,
     custom,
     deduplication,
+    doors,
     it_ends,
     long_runs,
     output_sensitivity,
@@ -25,6 +26,7 @@ from benchmarks import (
     requirements,
     rescoring,
 )
+from benchmarks.measure import print_table
 
 SECTIONS = {
     "clustering-speed": clustering.speed,
@@ -60,6 +62,7 @@ SECTIONS = {
     "advice-noise": advice.on_noise,
     "advice-errors": advice.errors,
     "advice-time": advice.times,
+    "doors": doors.every_door,
     "traced-speed": custom.speed,
     "traced-rivals": custom.against_rivals,
     "any-time": any_time.against_rivals,
@@ -82,10 +85,7 @@ def main(sections: tuple[str, ...]) -> None:
     """Measure the named sections, or all of them. Run nothing else meanwhile."""
     for name in sections or SECTIONS:
         click.echo(f"\n{name}\n")
-        for number, row in enumerate(SECTIONS[name]()):
-            click.echo(f"| {' | '.join(row)} |")
-            if number == 0:
-                click.echo("|---" * len(row) + "|")
+        print_table(SECTIONS[name]())
 
 
 if __name__ == "__main__":
