@@ -87,6 +87,7 @@ def test_a_header_gives_the_quantities(tmp_path, header, quantities):
         ("1-2 GB;3-5 GB;6-10 GB", "do not each name one quantity"),
         ("1 GB;5 GB;Unlimited", "'Unlimited' names no quantity"),
         ("1.000 kWh;2.500 kWh;5.000 kWh", "decimal mark"),
+        ("1,000 calls;100 calls;500 calls", "decimal mark"),
         ("1 GB;2 GB;2.0 GB", "a quantity twice"),
     ],
 )
@@ -95,6 +96,11 @@ def test_an_unclear_header_is_refused_until_the_quantities_are_given(tmp_path, h
         read(tmp_path, header)
     buyers = read(tmp_path, header, quantities=[0.5, 1, 2])
     assert (buyers.quantities, buyers.values.tolist()) == ((HALF, 1, 2), VALUES)
+
+
+def test_a_quantity_whose_cells_are_no_numbers_is_not_dropped(tmp_path):
+    with pytest.raises(et.InputError, match="column '1 GB' holds '4 a month'"):
+        read(tmp_path, "1 GB;2 GB;5 GB", "4 a month;6;9\n3 a month;5;8\n")
 
 
 def test_bare_numbers_that_may_be_a_buyer_are_refused(tmp_path):

@@ -50,6 +50,7 @@ from exactune.pricing._readers._table import (
 from exactune.pricing._readers._titles import (
     bare_quantities,
     labels_in,
+    letters_of,
     only_number_columns,
     quantities_in,
     quantities_of,
@@ -186,7 +187,13 @@ def _wide(source: BuyerTable, wanted: Quantities | None) -> tuple[Amounts, Quant
             # The user's own quantities settle an unclear header.
             if len(wanted or ()) != len(columns):
                 raise
-    return source.amounts(*source.use_as_values(columns)), stated
+    amounts = source.amounts(*source.use_as_values(columns))
+    # A column titled like the others, with cells such as "4 per month", must not go unnoticed.
+    kinds = {letters_of(name) for name in names if labels_in(name)}
+    for column in (c for c in source.free if labels_in(table.names[c]) and not source.chosen):
+        if letters_of(table.names[column]) in kinds and table.cell(0, column)[:1].isdigit():
+            source.amounts(column)
+    return amounts, stated
 
 
 def _by_titles(source: BuyerTable, columns: list[int]) -> tuple[list[int], Quantities | None]:

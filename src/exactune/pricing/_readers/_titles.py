@@ -33,6 +33,10 @@ def labels_in(title: str) -> list[Label]:
     return [Label(before or found[0][0], number, after) for before, number, after in found]
 
 
+def letters_of(title: str) -> str:
+    return "".join(filter(str.isalpha, title)).casefold()
+
+
 def _are_consecutive(labels: Sequence[Label]) -> bool:
     numbers = sorted(int(each.number[:9]) for each in labels if each.number.isdecimal())
     return bool(numbers) and numbers == list(range(numbers[0], numbers[0] + len(labels)))
@@ -45,7 +49,7 @@ def telling_labels(titles: Sequence[str]) -> dict[int, Label]:
     usual = max(counts, key=lambda count: (counts[count], -count), default=0)
     kept = {place: labels for place, labels in found.items() if len(labels) == usual}
     # Beside "v1" and "v2", "income 2020-21" is another column, but "v0_5" is an unclear quantity.
-    letters = ["".join(filter(str.isalpha, title)).casefold() for title in titles]
+    letters = list(map(letters_of, titles))
     if {letters[place] for place in found.keys() - kept} & {letters[place] for place in kept}:
         return {}
     # Of several numbers, one that is the same in all titles is none, and nor is a mere numbering.
@@ -82,8 +86,10 @@ def exact_numbers(texts: Sequence[str], titles: str, decimal: str | None) -> lis
     marks = [mark for mark, name in MARK_NAMES.items() if decimal in (None, mark, name)]
     spelled = ([literal(text, mark) for text in texts] for mark in marks)
     readings = {tuple(Fraction(text or 0) for text in each) for each in spelled if all(each)}
-    # In 100, 500 and 1,000, only one reading rises.
-    readings = {each for each in readings if list(each) == sorted(set(each))} or readings
+    # After 100 and 500, 1,000 is plainly a thousand.
+    larger = max(readings, key=sum, default=())
+    if larger and larger[0] < 1000 and all(a < b <= 100 * a for a, b in pairwise(larger)):
+        return list(larger)
     if len(readings) != 1:
         raise InputError(
             f"the decimal mark in {titles} is in doubt; use one, and name it with --decimal"
