@@ -114,17 +114,17 @@ def read_input(
     """Read an input. A frame or Parquet knows its header and gives a table; others give cells.
 
     With `in_bulk`, a large text file is far quicker to read, but most of its rows are in `bulk`.
-    A caller that has read the file passes its `content`, since a pipe can be read only once.
+    A caller that has read a text file passes its `content` in UTF-8, since a pipe is read once.
     """
     if not is_path(data):
         return _frame_table(data, options)
     if (path := Path(data)).suffix.lower() in WORKBOOK_SUFFIXES:
         raw = read_sheet(path, options.sheet, options.expected)
     # Parquet starts with PAR1. A text file might too, but has no NUL byte.
-    elif (content := content or read_bytes(path)).startswith(b"PAR1") and b"\0" in content:
-        return _parquet_table(content, options)
+    elif content is None and (stored := read_bytes(path)).startswith(b"PAR1") and b"\0" in stored:
+        return _parquet_table(stored, options)
     else:
-        content = as_utf8(content)
+        content = as_utf8(stored) if content is None else content
         raw = split_text(content, spaces=options.spaces, decimal=options.mark, in_bulk=in_bulk)
     if not any(row.filled for row in raw.rows):
         raise InputError("the file is empty")

@@ -79,7 +79,7 @@ class Source:
     ) -> Self:
         """Read a file, a frame or a mapping of columns. The keywords are fields of `options`.
 
-        `content` is the file's, if the caller has read it already.
+        `content` is a text file's UTF-8, if the caller has read it already.
         """
         options = replace(options, **more_options)
         with located(name := input_name(data)):
