@@ -5,6 +5,7 @@ from fractions import Fraction
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from brute_force.rescoring import candidates_of, random_table
 from samples import seeded
@@ -35,7 +36,7 @@ def test_lists_go_by_first_appearance_and_ranks_by_row():
     assert et.evaluate(result.family, NBEST, {"lm": 0}, weights=[1, 0, 0]) == Fraction(1, 4)
 
 
-@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table])
 def test_frames_may_hold_text_beside_the_features(frame):
     table = frame(FEATURES | {"utterance": LISTS, "errors": ERRORS, "text": list("abcde")})
     lists = Candidates(table, table["utterance"], errors=table["errors"])
@@ -61,6 +62,8 @@ def test_pandas_columns_are_matched_by_their_index():
         ({"lists": [1, 1, None, 2, 2]}, "no name for its list"),
         ({"lists": np.array([1, 1, np.nan, 2, 2])}, "no name for its list"),
         ({"lists": pd.Series(["a", "a", pd.NA, "b", "b"], dtype="string")}, "no name for its list"),
+        ({"errors": [0, 0, 0, 0, 1e60]}, "errors hold a number beyond"),
+        ({"features": FEATURES | {"lm": np.arange(5) * 1e-60}}, "take its logarithm"),
         ({"features": np.zeros((5, 2))}, "must be a data frame"),
         ({"features": {"am": ERRORS}}, "no numbers for 'lm'"),
         ({"features": FEATURES | {"lm": [0, 0, 0, 0, -np.inf]}}, "not a finite number"),
@@ -89,6 +92,14 @@ def test_open_ranges_follow_the_spreads_and_give_way_to_limits():
     ranges = ranges_of(et.tune(family, lists).space)
     assert ranges == {"am": (1, 1), "tiny": (-5 * 10**10, 5 * 10**10), "flat": (0, 0)}
     assert ranges_of(et.tune(family, lists, limits={"flat": (2, 3)}).space)["flat"] == (2, 3)
+
+
+@pytest.mark.parametrize("size", [1e-49, 1e49])
+def test_features_of_extreme_sizes_give_the_same_score(size):
+    sized = {"am": np.array(FEATURES["am"]) * size, "lm": np.array(FEATURES["lm"]) / size}
+    result = et.tune(Rescoring(["am", "lm"]), Candidates(sized, LISTS, errors=ERRORS))
+    assert result.score == Fraction(1, 3)
+    assert result.advice().score <= 1
 
 
 def test_a_baseline_counts_by_its_ratios():

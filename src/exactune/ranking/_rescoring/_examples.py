@@ -10,7 +10,7 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from exactune._errors import InputError, listing, located
+from exactune._errors import InputError, LimitError, listing, located
 from exactune._io import Reading, frame_names, frame_table, in_row_order, is_frame, row_index
 from exactune._numbers import Floats
 from exactune._pickles import Pickled
@@ -19,6 +19,9 @@ from exactune.geometry.internal import distinct_names
 # A data frame, or a mapping from names to arrays.
 Columns: TypeAlias = Any
 
+# The fits square weights and features in floats, so no number may be larger than this, and no
+# feature's spread smaller than its inverse.
+MAX_SIZE = 1e50
 # A feature points the wrong way if it falls with the gain in this many times as many lists as it
 # rises in, and the difference is so many standard errors.
 _REVERSED_RATIO, _REVERSED_ERRORS = 2, 3.5
@@ -50,6 +53,7 @@ class Candidates(Pickled):
     Raises:
         InputError: If a number or a list's name is missing, the arguments differ in length, or
             the rows of one list differ in their `lengths`.
+        LimitError: If a number is beyond 1e50.
 
     Example:
         >>> from exactune.ranking import Candidates
@@ -99,7 +103,7 @@ class Candidates(Pickled):
     def _columns(self, given: Columns, what: str, index: Any) -> dict[str, Floats]:
         """Return each column of numbers by its name, with its rows in the order of the lists."""
         if isinstance(given, Mapping):
-            given = {name: in_row_order(own, index, str(name)) for name, own in given.items()}
+            given = {name: _column(own, index, str(name)) for name, own in given.items()}
         elif not is_frame(given := in_row_order(given, index, what)):
             raise InputError(f"{what} must be a data frame, or a dictionary from names to arrays")
         titles = frame_names(given) if is_frame(given) else given
@@ -112,8 +116,8 @@ class Candidates(Pickled):
             are_features = what == "features"
             kept = [c for c in range(len(names)) if not are_features or table.holds_numbers(c)]
             values = table.floats(kept, as_printed=not are_features)
-        if not np.isfinite(values).all():
-            raise InputError(f"{what} must be finite numbers")
+        if np.abs(values).max(initial=0) > MAX_SIZE:
+            raise LimitError(f"the {what} hold a number beyond {MAX_SIZE:g}; use a smaller one")
         return {names[column]: own[self._rows] for column, own in zip(kept, values.T, strict=True)}
 
     def _by_list(self, values: NDArray[Any], what: str) -> NDArray[Any]:
@@ -196,6 +200,11 @@ def _index_of(features: Columns) -> Any:
     """Return the rows' pandas index, by which other pandas input is put in order, or None."""
     columns = features.values() if isinstance(features, Mapping) else [features]
     return next((index for index in map(row_index, columns) if index is not None), None)
+
+
+def _column(values: Any, index: Any, name: str) -> Any:
+    """Return a pandas series in the order of the index, and Arrow's arrays as NumPy's."""
+    return np.asarray(values) if hasattr(values, "to_pylist") else in_row_order(values, index, name)
 
 
 def _numbered(lists: ArrayLike) -> tuple[NDArray[Any], NDArray[np.intp]]:

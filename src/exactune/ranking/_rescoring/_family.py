@@ -13,7 +13,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from exactune._errors import InputError, listing, refuse_doubt, require_choice
+from exactune._errors import InputError, LimitError, listing, refuse_doubt, require_choice
 from exactune._numbers import Number, Setting, as_text
 from exactune._report import ScoreStyle
 from exactune._results import Definition, Family
@@ -30,7 +30,7 @@ from exactune.geometry.internal import (
     with_ranges,
 )
 from exactune.ranking._metrics import Metric
-from exactune.ranking._rescoring._examples import Candidates, as_candidates
+from exactune.ranking._rescoring._examples import MAX_SIZE, Candidates, as_candidates
 from exactune.ranking._rescoring._features import Features
 from exactune.ranking._rescoring._objective import AS_LISTED, FirstCandidates, RankedCandidates
 
@@ -124,12 +124,17 @@ class RescoringDefinition(Definition):
         """Return the space with a range for each open weight that has no limits."""
         ranges = ranges_of(self.space)
         spreads = dict(zip(ranges, features.spreads.tolist(), strict=True))
+        for name in (name for name in spreads if 0 < spreads[name] < 1 / MAX_SIZE):
+            raise LimitError(
+                f"{name!r} varies by less than {1 / MAX_SIZE:g} within most lists; scale it up or, "
+                "for a probability, take its logarithm"
+            )
         given = {name: max(map(abs, ends)) for name, ends in ranges.items() if ends != _OPEN}
         reach = _REACH * (max([0, *(x * spreads[name] for name, x in given.items())]) or 1)
         limited = request.limits if isinstance(request.limits, Mapping) else {}
         for name in ranges.keys() - given.keys() - limited.keys():
             # A feature that never varies within a list decides nothing, and gets the weight 0.
-            end = Fraction(f"{min(reach / spreads[name], 1e300):.0e}" if spreads[name] else 0)
+            end = Fraction(f"{reach / spreads[name]:.0e}" if spreads[name] else 0)
             ranges[name] = -end, end
         return with_ranges(self.space, ranges)
 
