@@ -179,7 +179,7 @@ def fusion(rng: np.random.Generator, scale: int) -> Job:
     """Each run returns its best 100 of a query's 300 documents."""
     grades = rng.choice(3, (100 * scale, 300), p=[0.94, 0.04, 0.02])
     documents = rng.choice(8_000_000, grades.shape, replace=False)
-    judged = zip(*np.nonzero(grades), strict=True)
+    judged = np.argwhere((grades > 0) | (np.arange(300) < 20))
     Path("qrels").write_text(
         "".join(f"{q} 0 d{documents[q, d]} {grades[q, d]}\n" for q, d in judged)
     )
@@ -197,7 +197,7 @@ def fusion(rng: np.random.Generator, scale: int) -> Job:
         partial(read_runs, runs, "qrels"),
         lambda _: Fusion(list(runs)),
         lambda queries: partial(annealing.by_cma, annealing.fusion(list(runs), queries), SEED),
-        _each,
+        lambda result, queries: _each(result, [query.scores for query in queries]),
         f"ranking {' '.join(runs.values())} --qrels qrels --normalize min-max",
         " ".join(f"{name}={file}" for name, file in runs.items()),
     )
