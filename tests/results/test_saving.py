@@ -41,9 +41,9 @@ def test_a_file_of_version_1_opens_whole(name):
     loaded = opened(SAVED / "1" / f"{name}.json", family)
     fresh = et.tune(family, examples, **options)
     assert (loaded.score, loaded.space, loaded.status) == (fresh.score, fresh.space, "optimal")
-    # The smooth fit and the ending of an aligner's baselines are newer than the stored result.
+    # The smooth fit and the ending of an aligner's baselines are newer than most stored results.
     former = {name.removesuffix("-like") for name in fresh.baselines} - {"fitted"}
-    assert loaded.baselines.keys() == former
+    assert loaded.baselines.keys() - {"fitted"} == former
     assert (
         et.evaluate(loaded.family, examples, loaded.exact_params, weights=options.get("weights"))
         == loaded.score
