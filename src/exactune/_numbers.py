@@ -225,3 +225,8 @@ def _integer_from_text(text: str) -> int:
 def from_texts(texts: Mapping[str, str]) -> Setting:
     numbers = {text: from_text(text) for text in dict.fromkeys(texts.values())}
     return {name: numbers[text] for name, text in texts.items()}
+
+
+def dot(first: Floats, second: Floats) -> float:
+    """Return `first @ second` without the threads of BLAS, which take longer than the sum."""
+    return float(np.einsum("i,i", first, second))

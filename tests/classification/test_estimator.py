@@ -197,3 +197,16 @@ def test_the_probabilities_are_the_blends_and_regressors_have_none():
     mean = sum(params[name] * each.predict_proba(X) for name, each in model.estimators_.items())
     assert model.predict_proba(X) == pytest.approx(mean)
     assert not hasattr(TunedClassifier(Ridge(), metric="qwk"), "predict_proba")
+
+
+def test_in_time_no_fold_of_the_advice_tunes_on_later_rows():
+    model = TunedClassifier(GaussianNB(), metric="f1", cv=TimeSeriesSplit(4)).fit(*noisy(2))
+    validation = model.result_._record.validation()
+    assert len(validation.tests) == 5
+    for training, test in zip(validation._trainings, validation.tests, strict=True):
+        assert np.flatnonzero(training).max() < np.flatnonzero(test).min()
+
+
+def test_a_single_group_is_refused():
+    with pytest.raises(et.InputError, match="one group"):
+        TunedClassifier(GaussianNB(), metric="f1").fit(*noisy(2), groups=[7] * 90)

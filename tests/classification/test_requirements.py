@@ -294,3 +294,10 @@ def test_compare_holds_every_family_to_the_requirements():
 def test_a_family_without_outcomes_refuses_requirements_by_its_name():
     with pytest.raises(et.InputError, match=r"Tariff\(.* no outcomes"):
         et.tune(Tariff(), [[10, 16]], require={"share": (0.5, None)})
+
+
+def test_the_advice_stops_short_of_a_lucky_run_of_hits():
+    rows = Predictions(-np.arange(60.0), [1] * 20 + [0, 1] * 5 + [0] * 30)
+    result = et.tune(RECALL, rows, require={"precision": (0.9, None)})
+    assert result.apply(-np.arange(60.0)).sum() == 12
+    assert "keeps the requirements' margin" in " ".join(result.summary().split())

@@ -19,6 +19,7 @@ from exactune._runtime import Runner
 from exactune._solve import Goal, Request
 from exactune.classification import Blend, CutPoints, Predictions
 from exactune.custom import Traced
+from exactune.geometry.internal import moved
 from exactune.pricing import Tariff
 
 LABELS = np.arange(400) % 3
@@ -115,16 +116,28 @@ def test_the_command_and_the_page_show_them(command, monkeypatch, tmp_path):
     assert f"<td>{high:g}</td>" in (tmp_path / "r.html").read_text("utf-8")
 
 
-def test_of_many_weights_the_largest_get_a_range_from_few_runs(monkeypatch):
-    family, examples = blend_of(120, rows=30)
+def test_each_of_many_weights_gets_a_range_without_plain_runs(monkeypatch):
+    scores = {f"m{i}": seeded(i).normal(0.1 * np.eye(3)[LABELS]) for i in range(120)}
+    family, examples = Blend(list(scores)), Predictions(scores, LABELS, as_given=True)
     definition, runs = definition_of(family), []
     problem = definition.prepare(Request(examples, None, Runner(1, False)), Goal.SCORE)
     losses = problem.objective.losses
     monkeypatch.setattr(problem.objective, "losses", lambda *both: runs.append(1) or losses(*both))
     setting = {f"m{i}": Fraction(i, 60 * 119) for i in range(120)}
-    ranges = good_ranges(problem, setting, 0.05, search_work=0)
-    assert list(ranges) == list(setting)[::-1][: len(ranges)]
-    assert len(ranges) > 10
-    assert len(runs) < 300
+    ranges = good_ranges(problem, setting, 0.051, search_work=0)
+    assert (list(ranges), runs) == (list(setting)[::-1], [])
+
+    def is_good(name, value):
+        score = problem.score(moved(problem.space, setting, name, value))
+        return score >= problem.score(setting) - 0.051
+
+    checked = list(ranges.items())[::10]
+    assert all(is_good(name, end) for name, ends in checked for end in ends)
+    assert not any(is_good(name, 2 * high) for name, (_, high) in checked)
     sentence = ranges_sentence(ranges, 0.05, definition.score_style)
     assert (sentence.count(" to "), f"and {len(ranges) - 6} more" in sentence) == (6, True)
+
+
+def test_the_advice_keeps_to_the_limits_even_if_a_baseline_beyond_them_is_better():
+    family, examples, _ = TASKS["blend"]
+    assert et.tune(family, examples, limits={"m0": (0, 0)}).advice().params["m0"] == 0

@@ -112,8 +112,15 @@ def advise(
     return Advice(name, params, reason, score, error, (*doubts, *warnings), held_out)
 
 
-def advisable(problem: Problem, baselines: dict[str, Setting]) -> dict[str, Setting]:
-    """Return the baselines that the family allows, and that keep a margin on any requirements."""
+def advisable(
+    request: Request, problem: Problem, baselines: dict[str, Setting]
+) -> dict[str, Setting]:
+    """Return the baselines that the family allows, and that keep a margin on any requirements.
+
+    All but the user's present setting must also keep to the user's limits and constraints.
+    """
+    if request.limits or request.where:
+        baselines = {n: x for n, x in baselines.items() if n == YOURS or contains(problem.space, x)}
     if problem.requirements:
         margins = Margins(problem)
         return {name: each for name, each in baselines.items() if margins.safety(each) >= 1}

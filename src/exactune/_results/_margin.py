@@ -12,7 +12,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from exactune._numbers import Floats, Setting
+from exactune._numbers import Floats, Setting, dot
 from exactune._results._student import t_quantile
 from exactune._solve import OutcomeTerms, Problem, Requirement
 
@@ -91,9 +91,9 @@ class Margins:
         variance = np.square(np.bincount(self._units, self._shares * influences)).sum()
         if np.array_equal(tops * bottoms, tops**2) and bottoms.max() <= 1:
             # Each example is a success or a failure, and a share near 0 or 1 shows too little
-            # spread. So as in Wilson's interval, the variance is at least that at the limit.
+            # spread. So as in Wilson's interval, the examples' variance is that at the limit.
             # `size` is the number of independent trials that the examples amount to.
-            if 0 < exact < 1 and variance:
+            if has_spread := 0 < exact < 1 and variance:
                 size = value * (1 - value) / variance
             else:
                 counted = np.bincount(self._units, self._shares * bottoms)
@@ -101,15 +101,16 @@ class Margins:
             # No sample shows that a share never fails, so a limit of 0 or 1 counts as just inside.
             limit, edge = float(requirement.limit), 1 / (size + 2)
             limit = min(limit, 1 - edge) if requirement.direction > 0 else max(limit, edge)
-            variance = max(variance, limit * (1 - limit) / size)
+            at_limit = limit * (1 - limit) / size
+            # Half of the risk comes from the new sample, whose variance is the one that was seen.
+            variance = max(variance, (at_limit + variance) / 2 if has_spread else at_limit)
         return float(requirement.slack(exact)), variance**0.5
 
 
 def ratio_and_influences(tops: Floats, bottoms: Floats, shares: Floats) -> tuple[float, Floats]:
     """Return an outcome, and each example's influence on it, whose spread gives its error."""
-    # Unlike `@`, einsum starts no threads, which would take longer than such a sum.
-    size = float(np.einsum("i,i", shares, bottoms)) or np.inf
-    value = float(np.einsum("i,i", shares, tops)) / size
+    size = dot(shares, bottoms) or np.inf
+    value = dot(shares, tops) / size
     return value, (tops - value * bottoms) / size
 
 

@@ -6,7 +6,8 @@ at a time. If it is a weight, the other weights make room and keep their ratios.
 
 A *probe* is one plain run. Probes go outward from the advised value until one is too poor, and then
 bisect. So each end of a range is a value that was run, but a narrow dip between two probes can be
-missed. The number of probes comes from counted work, never from the clock.
+missed. The number of probes comes from counted work, never from the clock. Where that is too little
+for many weights, a line scorer scans each of them instead, in floats.
 """
 
 import math
@@ -14,9 +15,13 @@ from collections.abc import Callable, Mapping
 from fractions import Fraction
 from functools import cache, partial
 
-from exactune._numbers import Setting, as_float
-from exactune._solve import Problem
-from exactune.geometry.internal import Range, contains, moved, ranges_of, weights_of
+import numpy as np
+from numpy.typing import NDArray
+
+from exactune import _native
+from exactune._numbers import Floats, Setting, as_float
+from exactune._solve import LandscapeObjective, Problem
+from exactune.geometry.internal import Range, constraints_of, contains, moved, ranges_of, weights_of
 
 # The probes may take this many seconds of a typical core for each of the first few parameters, and
 # this share of the search's work.
@@ -27,6 +32,10 @@ _WORK_PER_PARAMETER = 2e-5
 _FEWEST_PROBES, _MOST_PROBES = 6, 24
 # A parameter that cannot move by this share of the way to either end is fixed by constraints.
 _SLIGHT = Fraction(1, 2**30)
+# The shares of the way to each end that a first line scans. A line has 32 points for both ends.
+_SCANNED = np.array([0, *np.geomspace(1e-5, 1, 15)])
+# The work of a parameter's two lines, for each candidate and for each of its features.
+_LINES_PER_CANDIDATE, _LINES_PER_FEATURE = 3e-8, 1e-9
 
 
 def good_ranges(
@@ -44,6 +53,11 @@ def good_ranges(
     names.sort(key=lambda name: -setting[name] if name in weights else -math.inf)
     budget = _BASE_WORK * min(len(names), _FIRST_FEW) + _SHARE_OF_SEARCH * search_work
     allowed = budget / (objective.run_work(problem) + _WORK_PER_PARAMETER * len(setting))
+    is_short = len(names) > _FIRST_FEW and allowed < 2 * _FEWEST_PROBES * len(names)
+    if is_short and isinstance(objective, LandscapeObjective):
+        scorer = objective.landscape(objective.profile(problem)).scorer
+        each = scorer.candidates * (_LINES_PER_CANDIDATE + _LINES_PER_FEATURE * len(setting))
+        return _by_lines(problem, scorer, setting, names[: int(budget / (each or 1e-9))], tolerance)
     # Where a few runs cost more than that, even one range would far outlast the search.
     if allowed < _FEWEST_PROBES / 2 or not names:
         return {}
@@ -71,6 +85,50 @@ def good_ranges(
             paths = (partial(_round_value, start, end, step) for end in ends[name])
             low, high = (_last_good(path, partial(is_good_at, name), probes) for path in paths)
             found[name] = low, high
+    return found
+
+
+def _by_lines(
+    problem: Problem,
+    scorer: _native.LineScorer,
+    setting: Setting,
+    names: list[str],
+    tolerance: float,
+) -> dict[str, Range]:
+    """Scan toward both ends of each parameter, and again where the score falls short."""
+    space, ends, found = problem.space, ranges_of(problem.space), {}
+    origin = np.array([float(setting[name]) for name in space.names])
+    lows, highs = np.array(list(ends.values()), dtype=float).T
+    forms = np.array(constraints_of(space), dtype=float).reshape(-1, len(origin) + 1)
+
+    def count_good(direction: Floats, distances: Floats) -> NDArray[np.intp]:
+        """Count the good distances in each of two rows, which go outward from 0."""
+        line = [*distances[0, ::-1], *distances[1]]
+        scores = np.array(scorer.scores(origin.tolist(), direction.tolist(), line))
+        points = origin + np.outer(line, direction)
+        slacks = np.hstack([points - lows, highs - points, forms[:, 0] + points @ forms[:, 1:].T])
+        is_good = (scores >= least) & (slacks.min(axis=1) >= -1e-14)
+        outward = np.array([is_good[15::-1], is_good[16:]])
+        return np.asarray(np.logical_and.accumulate(outward, axis=1).sum(axis=1).clip(min=1))
+
+    own = scorer.scores(origin.tolist(), [0] * len(origin), [0] * 32)[0]
+    least = own - tolerance - 1e-12 * abs(own)
+    for name in names:
+        start, step = setting[name], (problem.domain.steps or {}).get(name)
+        ahead = moved(space, setting, name, start + 1)
+        direction = np.array([float(ahead[each]) for each in space.names]) - origin
+        ways = np.array([[float(end - start)] for end in ends[name]])
+        counts = count_good(direction, ways * _SCANNED)
+        if counts.max() == 1 and not step:
+            continue
+        # The score is jagged, so the second line runs the very decimals that may be reported.
+        shares = np.linspace(_SCANNED[counts - 1] / 2, _SCANNED[counts.clip(max=15)], 15, axis=1)
+        lower, upper = (
+            sorted([start, *(_round_value(start, end, step, Fraction(x)) for x in row)])
+            for end, row in zip(ends[name], shares, strict=True)
+        )
+        below, above = count_good(direction, np.array([lower[::-1], upper], float) - float(start))
+        found[name] = lower[-below], upper[above - 1]
     return found
 
 

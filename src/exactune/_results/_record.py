@@ -188,7 +188,7 @@ class Record:
         return self.advised[seed]
 
     def _found_advice(self, problem: Problem, seed: int) -> Advice:
-        settings = advisable(problem, self._baseline_settings())
+        settings = advisable(self.request, problem, self._baseline_settings())
         settings[STABLE] = self.stable_setting(seed)
         # A tie at the optimum matters only if the stable setting lies there too.
         on_ties = settings[STABLE] == self.answer.setting

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactune._checks import Check
-from exactune._numbers import Floats, Setting
+from exactune._numbers import Floats, Setting, dot
 from exactune._solve import (
     Answer,
     Objective,
@@ -184,7 +184,7 @@ def held_out_scores(problem: Problem, settings: Sequence[Setting], tests: Sequen
     if (slopes := objective.slopes(means)) is None:
         slopes = _gradient(objective, means)
     influences = sum(test * (statistics @ slopes) for test, statistics in folds)
-    return np.asarray(objective.reduce(means) + influences - shares @ influences)
+    return np.asarray(objective.reduce(means) + influences - dot(shares, influences))
 
 
 def whole_weights_of(shares: Floats) -> NDArray[np.int64]:

@@ -91,7 +91,7 @@ def _with_margins(
         if (safety := margins.safety(setting)) >= 1:
             return setting
         safeties.append((safety, setting))
-    return max(safeties, key=lambda pair: pair[0])[1]
+    return problem.objective.safer(problem, max(safeties, key=lambda pair: pair[0])[1])
 
 
 def _sampled_consensus(resampler: Resampler, chosen: Mask, seed: int) -> Setting | None:

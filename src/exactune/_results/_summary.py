@@ -264,8 +264,9 @@ class Summary:
             )
             closing = [" ".join([reason, *closing]), use]
             if self.record and (ranges := self.record.ranges):
-                style = self.definition.score_style
-                closing.append(ranges_sentence(ranges, self.advice.error, style))
+                style, error = self.definition.score_style, self.advice.error
+                is_limited = bool(self.request.requirements)
+                closing.append(ranges_sentence(ranges, error, style, is_limited=is_limited))
         paragraphs = [
             "\n".join([self._opening(), *self.remarks]),
             table._replace(rows=rows).as_text(),

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactune._errors import InputError
-from exactune._numbers import Floats, Setting, whole
+from exactune._numbers import Floats, Setting, dot, whole
 from exactune._pickles import pickled_as
 from exactune._results._definition import Definition
 from exactune._results._margin import ratio_and_influences
@@ -131,9 +131,9 @@ class Validation:
 
     def estimate(self, values: Floats) -> Estimate:
         """Return the weighted mean, and its standard error with the units as clusters."""
-        mean, count = float(self._shares @ values), self.unit_count
+        mean, count = dot(self._shares, values), self.unit_count
         by_unit = np.bincount(self._units, self._shares * (values - mean))
-        return Estimate(mean, float(np.sqrt(count / (count - 1) * by_unit @ by_unit)))
+        return Estimate(mean, (count / (count - 1) * dot(by_unit, by_unit)) ** 0.5)
 
     def difference(self, scores: Floats, others: Floats) -> Estimate:
         """Return by how much the first scores are better, example by example."""
@@ -160,7 +160,7 @@ class Validation:
             if distinct(name) in self.baselines and name != FITTED
             if problem.objective.allows(problem, setting)
         ]
-        best = min(rivals, key=lambda s: self.definition.sign * self._shares @ s, default=None)
+        best = min(rivals, key=lambda s: self.definition.sign * dot(self._shares, s), default=None)
         return {
             name: HeldOut(
                 *self.estimate(self.scores(name)),
@@ -228,7 +228,13 @@ def _splits(
     """Return each example's independent unit, and each fold's training and test examples."""
     counted = resampler.weights > 0
     units = _joined(resampler.groups, parts)
-    shuffled = rng.permutation(np.unique(units[counted]))
+    present, firsts = np.unique(units[counted], return_index=True)
+    if resampler.problem.objective.is_in_time_order and len(present) > 2:
+        # Each period but the first is tested, and tuned on those before it.
+        periods = np.array_split(present[firsts.argsort()], min(folds + 1, len(present)))
+        masks = [counted & np.isin(units, each) for each in periods]
+        return units, list(zip(np.logical_or.accumulate(masks), masks[1:], strict=False))
+    shuffled = rng.permutation(present)
     if len(shuffled) > 1:
         fold_of = np.zeros(units.max() + 1, dtype=int)
         fold_of[shuffled] = np.arange(len(shuffled)) % folds

@@ -137,14 +137,20 @@ def more_needed(validation: Validation, gain: Estimate, candidates: int = 1) -> 
     return f"{start}, and even {_MOST_GROWTH} times as many might not do, so either will serve."
 
 
-def ranges_sentence(ranges: Mapping[str, Range], error: float | None, style: ScoreStyle) -> str:
-    """Say how far the advice's parameters can move. `error` is the loss that is tolerated."""
+def ranges_sentence(
+    ranges: Mapping[str, Range], error: float | None, style: ScoreStyle, *, is_limited: bool = False
+) -> str:
+    """Say how far the advice's parameters can move. `error` is the loss that is tolerated.
+
+    `is_limited` says that requirements narrow the ranges too.
+    """
     parts = [
         f"{n} {rounded_text(low)} to {rounded_text(high)}" for n, (low, high) in ranges.items()
     ]
     if len(parts) > _SPOKEN_RANGES + 1:
         parts[_SPOKEN_RANGES:] = [f"and {len(parts) - _SPOKEN_RANGES} more"]
     cost = f"at most {style.show(error, 2)}" if error else "nothing"
+    cost += ", and keeps the requirements' margin," if is_limited else ""
     return f"Changing one costs {cost} within these ranges: {', '.join(parts)}."
 
 

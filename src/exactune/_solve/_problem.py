@@ -302,6 +302,10 @@ class Objective(ABC):
         """Return the objective whose best setting has an outcome highest (1) or lowest (-1)."""
         raise NotImplementedError
 
+    def safer(self, problem: Problem, setting: Setting) -> Setting:
+        """Return what to advise in place of the safest setting, if even that lacks a margin."""
+        return setting
+
     def allows(self, problem: Problem, setting: Setting) -> bool:
         """Say whether a setting meets the requirements, or what the family itself demands."""
         return problem.meets(setting)
@@ -399,6 +403,8 @@ class Objective(ABC):
 
     # Whether several threads may use the objective at once, each for a fold.
     has_parallel_folds = False
+    # Whether the examples come in the order of time, so that no fold may tune on later ones.
+    is_in_time_order = False
 
     def solves_folds(self, problem: Problem) -> bool:
         """Say whether the folds of a run that has ended use `solver`, or else only the heuristic.

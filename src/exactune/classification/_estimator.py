@@ -41,7 +41,7 @@ from exactune.geometry.internal import distinct_names
 
 # The name of an estimator that was given without one.
 _LONE = "model"
-# Rows in the order of time are held out from tuning in this many stretches.
+# Rows that are near in time are alike, so they count as this many independent stretches.
 _STRETCHES = 20
 # The share by which the predicted class's probability leads where the classes tie.
 _LEAD = 1e-9
@@ -163,13 +163,20 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
         )
         # The flag turns off the checks for scores that are leaked or are another class's.
         predictions._is_out_of_fold = True
+        predictions._is_in_time_order = all(fit.max() < test.min() for fit, test in splits)
+        # The predictions of one row are held out together, and so are rows that are near in time.
+        together = rows if (np.diff(rows) == 0).any() else None
+        if groups is not None:
+            together = group_numbers(groups, len(y))[rows]
+        elif predictions._is_in_time_order:
+            together = np.searchsorted(rows, rows) * _STRETCHES // len(rows)
         self.result_ = tune(
             family_for(
                 predictions, metric=self.metric, on_a_scale=are_regressors, require=self.require
             ),
             predictions,
             weights=None if weights is None else weights[rows],
-            groups=_held_out_together(rows, splits, groups, len(y)),
+            groups=together,
             require=self.require,
             gap=self.gap,
             time_limit=self.time_limit,
@@ -317,6 +324,8 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
         """Return the splits. A row or group on both sides of one would reward memorising it."""
         splitter, numbers = check_cv(self.cv, y, classifier=True), group_numbers(groups, len(y))
         if groups is not None and (self.cv is None or isinstance(self.cv, Integral)):
+            if not numbers.any():
+                raise InputError("all rows are in one group, so none can be held out")
             splitter = StratifiedGroupKFold(min(splitter.n_splits, len(set(numbers))))
             groups = numbers
         # A split may also be given as two masks.
@@ -374,19 +383,6 @@ def _fitted(estimator: Any, X: Any, y: NDArray[Any], weights: Floats | None) -> 
     # With routing, each estimator would first have to request the weights.
     with config_context(enable_metadata_routing=False):
         return clone(estimator).fit(X, y, **{option: weights})
-
-
-def _held_out_together(rows: Indices, splits: list[Split], groups: Any, count: int) -> Any:
-    """Return a group for each prediction, so that no held-out score rests on a near copy.
-
-    `rows` has each prediction's row, of `count` in all. The predictions of one row stay together.
-    Where all splits test later rows than they fit to, so do the rows that are near in time.
-    """
-    if groups is not None:
-        return group_numbers(groups, count)[rows]
-    if all(fitted.max() < tested.min() for fitted, tested in splits):
-        return np.searchsorted(rows, rows) * _STRETCHES // len(rows)
-    return rows if (np.diff(rows) == 0).any() else None
 
 
 def _are_regressors(named: Mapping[str, Any]) -> bool:

@@ -96,6 +96,8 @@ class Predictions(Pickled):
 
     # True if `TunedClassifier` made the scores. They are then neither leaked nor another class's.
     _is_out_of_fold: bool = False
+    # Whether `TunedClassifier` has predicted each row from earlier ones.
+    _is_in_time_order: bool = False
 
     def __init__(
         self,

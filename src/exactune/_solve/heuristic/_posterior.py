@@ -45,7 +45,7 @@ def stable_setting(
     landscape, spreads = objective.landscape(profile), objective.spreads(profile)
     if not (coordinates := len(profile.reduced.free) + len(landscape.followers)):
         return None
-    counted = 1 / (problem.shares @ problem.shares)
+    counted = 1 / np.square(problem.shares).sum()
     stake = landscape.outcomes_each * landscape.grain(problem)
     temperature = _WARMTH * stake * (counted / coordinates) ** (1 / 3)
     point = nearest_point(profile, objective.smooth_fit(profile), spreads)

@@ -52,7 +52,7 @@ class ClassifierObjective(UndecidedObjective):
     def __init__(self, algorithm: Algorithm, metric: Metric, scores: AlignedScores) -> None:
         self.algorithm, self.metric = algorithm, metric
         self.examples, self.classes, self.by_model, self.labels, self.as_given = scores
-        self.size = len(self.labels)
+        self.size, self.is_in_time_order = len(self.labels), self.examples._is_in_time_order
         # Whether to skip the checks for scores that are leaked or are another class's.
         self._is_trusted = self.as_given or self.examples._is_out_of_fold
 

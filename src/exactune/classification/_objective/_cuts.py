@@ -35,6 +35,7 @@ from exactune._solve import (
     OutcomeTerms,
     Problem,
     Request,
+    Requirement,
     Scored,
     Solution,
     Solver,
@@ -49,9 +50,7 @@ from exactune.classification._objective import EQUAL, ClassifierObjective
 from exactune.classification._objective._cut_cells import cut_surface, cut_tiling
 from exactune.classification._objective._cut_space import CutSpace
 from exactune.classification._rules import CUT_DIGITS, CutRule, ExactScores
-from exactune.geometry.internal import (
-    Range,
-)
+from exactune.geometry.internal import Range
 
 # The name of the baseline that rounds each score to the nearest class.
 ROUNDING = "rounding"
@@ -66,6 +65,9 @@ _PRECISION = 0.1
 # The annealer's penalty for each unit by which an outcome misses its limit, in units of the score's
 # range. It is so steep that the chains keep to the requirements wherever they can.
 _PENALTY = 1e4
+# Where no threshold keeps a margin on the precision, the advice flags this share of the rows that
+# the safest does.
+_SAFER_SHARE = Fraction(3, 5)
 
 
 def best_cuts(
@@ -221,6 +223,20 @@ class CutObjective(ClassifierObjective):
         aimed.algorithm = copy.copy(self.algorithm)
         aimed.algorithm.is_maximised = True
         return aimed
+
+    def safer(self, problem: Problem, setting: Setting) -> Setting:
+        """Raise the threshold further, if the only requirement is a least precision.
+
+        The safest threshold on few rows lies where a lucky run of hits ends. A higher one is more
+        precise in truth, though the rows cannot show it.
+        """
+        if [each[:2] for each in problem.requirements] != [("precision", 1)]:
+            return setting
+        flagged = self.truth(problem).outcome("flagged", self.rule.predict(setting))
+        fewer = Requirement("flagged", -1, _SAFER_SHARE * flagged.value(problem.weights))
+        strict = replace(problem, requirements=(*problem.requirements, fewer))
+        found = self.with_best_cuts(strict, setting, problem.runner.check)
+        return found.setting if found else setting
 
     def untuned(self, problem: Problem) -> Baselines:
         """Return each model alone and equal weights, with their best cuts, and plain rounding.
