@@ -38,7 +38,7 @@ _RELATIVE_STEP = 1e-5
 # The derivatives are taken in blocks of at most this many numbers, to bound the memory.
 _BLOCK = 2_000_000
 # A fold's search gets this work, in seconds of a typical core, and this share of the run's own.
-_FOLD_WORK, _FOLD_SHARE = 0.04, 0.15
+_FOLD_WORK, _FOLD_SHARE = 0.04, 0.12
 _SHARE_BESIDE_A_MARGIN = 0.4
 # With more examples times parameters, folds take turns to save memory, and each has all threads.
 _MOST_PARALLEL_ENTRIES = 3_000_000
