@@ -246,7 +246,8 @@ def test_the_command_takes_requirements(command, tmp_path):
         answer = json.loads(run(name, "precision >= 50%", "precision>=0.6", "flagged<=1/2").stdout)
         assert answer["outcomes"] == {"precision": 0.75, "flagged": 0.5}
         assert set(answer["advice"]["outcomes"]) == {"precision", "flagged"}
-    assert "in quotes" in run("cuts", "precision").stderr
+    for unreadable in ("precision", "0.3<=flagged<=0.4"):
+        assert "in quotes" in run("cuts", unreadable).stderr
 
 
 def test_the_estimator_takes_requirements():

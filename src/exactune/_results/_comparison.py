@@ -27,6 +27,7 @@ from exactune._results._pages import write_page
 from exactune._results._result import Result, record_of
 from exactune._results._validation import Estimate, NothingToHoldOutError
 from exactune._results._words import data_frame, more_needed, with_error
+from exactune.geometry.internal import contains
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -113,11 +114,13 @@ def _by_held_out_scores(results: dict[str, Result], folds: int, seed: int) -> Co
         return own.scores_in_use(setting) if is_in_tool else own.scores(setting)
 
     scores = {n: scores_of(n, record_of(each).advice(seed).name) for n, each in results.items()}
-    # The choices that do worse than an untuned method, each with the words for that method.
+    # The choices that do worse than an untuned method, each with the words for that method. A
+    # method that the user's limits rule out does not count.
     outdone = {
         name: f"{standard!r} under {owner}"
         for owner, each in validations.items()
         if (standard := each.definition.standard_baseline) in each.baselines
+        if contains(results[owner].space, results[owner]._baselines[standard].setting)
         for name in scores
         if first.difference(scores[name], scores_of(owner, standard)).mean < 0
     }

@@ -81,7 +81,7 @@ def parse_requirements(texts: Sequence[str], flag: str) -> Require:
     """Parse options such as precision>=0.9, cost<=2 or recall>=80%."""
     found = []
     for text in texts:
-        if not (parts := re.fullmatch(r"\s*(.+?)\s*([<>])=([^<>=%]+)(%?)\s*", text)):
+        if not (parts := re.fullmatch(r"\s*([^<>]+?)\s*([<>])=([^<>=%]+)(%?)\s*", text)):
             raise InputError(
                 f'{flag} takes one "NAME>=VALUE" or "NAME<=VALUE", in quotes so that the shell '
                 f"leaves it whole, not {text!r}"
