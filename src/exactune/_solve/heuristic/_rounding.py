@@ -8,7 +8,7 @@ search of places need not know of weights, limits or constraints.
 import math
 from collections.abc import Iterator
 from fractions import Fraction
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 
@@ -22,6 +22,8 @@ _DIGITS = 5
 _MOST_COUNTS = 2**40
 # Under constraints few multiples may be allowed. This many coordinates are drawn to find one.
 _MOST_DRAWN = 6000
+# Requirements take a plain run to check, so only this many of the draws are tried on them.
+_MOST_RUNS = 30
 
 
 class Rounding:
@@ -111,7 +113,9 @@ class Rounding:
         shape = _MOST_DRAWN // self.dimension, self.dimension
         # Many of the draws lie on faces, as the few allowed multiples often do.
         places = np.random.default_rng(0).uniform(-0.2, 1.2, shape).clip(0, 1)
-        drawn = map(self.setting, self.counts_at(places))
+        drawn: Iterator[Setting] = map(self.setting, self.counts_at(places))
+        if self._problem.requirements:
+            drawn = islice(filter(self._problem.domain.__contains__, drawn), _MOST_RUNS)
         settings = chain(drawn, [self._reduced.setting(self._reduced.centre)])
         return next(filter(self._problem.is_feasible, settings), None)
 
