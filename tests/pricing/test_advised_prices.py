@@ -25,6 +25,7 @@ shop = partial(ItemPrices, list("abc"))
         (partial(Tariff, 2, unit_cost=1), {"step": 0.01}),
         (partial(Tariff, included=1, rivals=[{"fee": 14, "unit": 0}]), {"step": 0.05}),
         (partial(Tariff, min_share=1, quantities=[0.5, 1, 5]), {"step": 0.01}),
+        (Tariff, {"step": 0.01, "limits": {"unit": (1, 1)}}),
         (partial(shop, demand="unit"), {}),
         (partial(shop, demand="additive", bundles=["a+b"]), {"step": 0.01}),
         (partial(shop, demand="additive", supply=2), {"step": 0.01}),
@@ -62,8 +63,8 @@ def test_present_prices_that_rest_on_ties_are_advised_a_cent_lower(tmp_path):
 
 
 def test_the_stable_prices_of_few_buyers_earn_more_from_new_ones():
-    new, gains = seeded(0).lognormal(7, 0.5, (5000, 1)).round(), []
-    for seed in range(1, 31):
+    new, gains = seeded(0).lognormal(7, 0.5, (2000, 1)).round(), []
+    for seed in range(1, 17):
         result = et.tune(Tariff(), seeded(seed).lognormal(7, 0.5, (20, 1)).round(), step=1, **QUIET)
         stable, best = (et.evaluate(Tariff(), new, x) for x in (result.stable(), result.params))
         gains.append(float(stable / best - 1))

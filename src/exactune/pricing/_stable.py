@@ -61,11 +61,11 @@ def slightly_lower(problem: Problem, setting: Setting) -> Setting | None:
     sales = objective_of(problem).sales(problem, setting)
     if not sales.rests_on_ties:
         return setting
-    # The user's present prices may lie above all that any buyer would pay.
-    domain = replace(domain_of(problem), space=problem.algorithm.space)
+    if setting not in (domain := domain_of(problem)):
+        # The user's present prices need not keep to the limits.
+        domain = replace(domain, space=problem.algorithm.space)
     below = _just_below(domain.in_steps(setting), sales)
-    is_allowed = below.setting in problem.domain or setting not in problem.domain
-    is_allowed &= problem.objective.allows(problem, below.setting)
+    is_allowed = below.setting in domain and problem.objective.allows(problem, below.setting)
     loss, size = sales.profit() - below.profit(), abs(sales.profit())
     from_ties = sales.at(below.setting).profit() - below.profit()
     is_close = loss <= _SLIGHT_LOSS * size and from_ties <= _FEW_TIES * size
