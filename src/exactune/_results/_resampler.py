@@ -31,8 +31,6 @@ from exactune._solve import (
 Mask: TypeAlias = NDArray[np.bool_]
 _Value = TypeVar("_Value")
 
-# The heaviest example of a bootstrap draw has this whole weight.
-_HEAVIEST = 10**6
 # The step of a numerical derivative, as a share of the statistic.
 _RELATIVE_STEP = 1e-5
 # The derivatives are taken in blocks of at most this many numbers, to bound the memory.
@@ -185,11 +183,6 @@ def held_out_scores(problem: Problem, settings: Sequence[Setting], tests: Sequen
         slopes = _gradient(objective, means)
     influences = sum(test * (statistics @ slopes) for test, statistics in folds)
     return np.asarray(objective.reduce(means) + influences - dot(shares, influences))
-
-
-def whole_weights_of(shares: Floats) -> NDArray[np.int64]:
-    """Return whole weights in about the ratios of a bootstrap draw."""
-    return np.asarray(np.ceil(shares / shares.max() * _HEAVIEST), dtype=np.int64)
 
 
 def _gradient(objective: Objective, means: Floats) -> Floats:
