@@ -144,12 +144,14 @@ def _by_held_out_scores(results: dict[str, Result], folds: int, seed: int) -> Co
     else:
         second = min((n for n in scores if n != best), key=lambda name: gain(best, name).mean)
         lead = gain(best, second)
-        doubt = "" if lead.exceeds(margin) else ", within the noise, and it comes earlier"
+        shown = with_error(lead, style)
+        reason = f"Choose {best}: its held-out lead over {second} is {shown}"
         if second in outdone:
-            doubt = f", and {second} does worse than the untuned {outdone[second]}"
-        reason = (
-            f"Choose {best}: its held-out lead over {second} is {with_error(lead, style)}{doubt}."
-        )
+            reason += f", and {second} does worse than the untuned {outdone[second]}."
+        elif lead.exceeds(margin):
+            reason += "."
+        else:
+            reason = f"Choose {best}: it leads {second} by {shown}, within the noise."
     if is_in_tool:
         reason += f" All were run in {first.tool}."
     standings = {n: Standing(*first.estimate(scores[n]), *gain(n, best)) for n in scores}
