@@ -124,7 +124,8 @@ class LinkageInstance(WholeCostInstance):
 
         example = example._standardized() if model.standardize else example
         self._rounded, grids = _native.round_example(native_input(example, model))
-        shifts, self._largest, totals = zip(*grids, strict=True)
+        shifts, largest, totals = zip(*grids, strict=True)
+        self._largest: Sequence[int] = largest
         self.scaling = scaling_of(model, shifts, self.size, totals)
         # By space, the least loss of any threshold at its central weights, on which `cap` builds.
         self._least_losses: dict[Space, Fraction] = {}

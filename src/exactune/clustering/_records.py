@@ -31,6 +31,7 @@ from exactune._solve import (
     examples_to_fit,
 )
 from exactune.clustering._examples import UNLABELLED
+from exactune.clustering._instance import instances_of
 from exactune.clustering._model import THRESHOLD, Model
 from exactune.clustering._objective import ClusteringObjective
 
@@ -153,7 +154,7 @@ class _EntityObjective(RecordObjective):
     def __init__(self, whole: RecordObjective, examples: WeightedExamples) -> None:
         vars(self).update(vars(whole))
         self.examples = [whole.examples[position] for position in examples.positions]
-        self._labelled: list[Any] = examples.instances
+        self._labelled = instances_of(examples)
         # Where each example's entities start.
         self._starts = np.cumsum([0, *(each.label_count for each in self._labelled)])
         self.size = int(self._starts[-1])
