@@ -163,7 +163,7 @@ void RoughExample::add_steps(std::span<const double> weights, double highest,
   };
   Row whole_weights;
   for (std::size_t j = 0; j < factors.size(); ++j) {
-    whole_weights.push_back(weights[j] > 0 ? whole(weights[j] * factors[j]) + 1 : 0);
+    whole_weights.push_back(std::max<Int128>(whole(weights[j] * factors[j]), weights[j] > 0));
   }
 
   const Loss loss(scoring);

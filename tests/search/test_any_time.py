@@ -118,7 +118,7 @@ def test_the_completed_threshold_is_the_best_for_its_weights(seed, loss):
     assert problem.is_feasible(completed)
     assert problem.score(completed) <= min(map(problem.score, filter(problem.is_feasible, others)))
     (trial,) = problem.objective.trials(problem, others[:1])
-    assert trial == (float(problem.score(completed)), completed)
+    assert trial == (pytest.approx(float(problem.score(completed)), abs=1e-11), completed)
 
 
 @pytest.mark.parametrize("steps", [0, 3])

@@ -212,6 +212,10 @@ class ClusteringObjective(MapObjective):
         """Score the heuristic's settings, each moved to the best threshold for its weights."""
         if THRESHOLD not in problem.reduced.varying:
             return super().trials(problem, settings)
+        if problem.domain.steps:
+            # Multiples often lie on a height, where floats cannot tell whether the merge is made.
+            best = (with_best_threshold(problem, self.weighted(problem), each) for each in settings)
+            return [Found(float(loss), setting) for setting, loss in best]
         runs = self.rough_runs(problem)
         return [runs.with_best_threshold(problem, each) for each in settings]
 

@@ -55,8 +55,7 @@ class RoughRuns:
         indices, rows = self.steps(weights, highest)
         order = np.argsort(rows[:, 0], kind="stable")
         totals = np.cumsum((rows[:, 1:] * self._shares[indices, None])[order], axis=0)
-        # Lowering the heights by a hair keeps a merge that lies exactly on a multiple of the step.
-        heights = rows[order, 0] * (1 - _NOISE)
+        heights = rows[order, 0]
         is_wide = np.append(heights[1:] > heights[:-1] * (1 + _NOISE), True)
         return heights[is_wide], self._problem.objective.reduce(totals[is_wide]).round(12)
 
@@ -70,7 +69,7 @@ class RoughRuns:
 
     def with_best_threshold(self, problem: Problem, setting: Setting) -> Found:
         """`problem` may have another domain than the one that these runs were made for."""
-        highest = as_float(_allowed_range(problem.space, setting)[1]) * (1 + _NOISE)
+        highest = as_float(_allowed_range(problem.space, setting)[1])
         heights, losses = self.losses([float(setting[name]) for name in self._names], highest)
         return Found(*_best_stretch(problem, setting, heights, losses))
 
