@@ -181,7 +181,7 @@ def held_out_scores(problem: Problem, settings: Sequence[Setting], tests: Sequen
         return sum((test * statistics[:, 0] for test, statistics in folds), np.zeros(len(shares)))
     if (slopes := objective.slopes(means)) is None:
         slopes = _gradient(objective, means)
-    influences = sum(test * (statistics @ slopes) for test, statistics in folds)
+    influences = np.sum([test * (statistics @ slopes) for test, statistics in folds], axis=0)
     return np.asarray(objective.reduce(means) + influences - dot(shares, influences))
 
 

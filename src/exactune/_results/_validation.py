@@ -132,7 +132,7 @@ class Validation:
     def estimate(self, values: Floats) -> Estimate:
         """Return the weighted mean, and its standard error with the units as clusters."""
         mean, count = dot(self._shares, values), self.unit_count
-        by_unit = np.bincount(self._units, self._shares * (values - mean))
+        by_unit = np.bincount(self._units, self._shares * (values - mean)).astype(float)
         return Estimate(mean, (count / (count - 1) * dot(by_unit, by_unit)) ** 0.5)
 
     def difference(self, scores: Floats, others: Floats) -> Estimate:

@@ -92,8 +92,10 @@ def _short_decimals(reduced: ReducedSpace, point: Floats) -> Iterator[Setting]:
 
 def _counts(values: Floats, units: Sequence[Fraction], *, keeps_sum: bool) -> Floats:
     """Round values to whole numbers of units. Rounding their running total keeps their sum."""
-    counts = values / np.array(units, dtype=float)
-    return np.diff(np.rint(np.cumsum([0, *counts]))) if keeps_sum else np.rint(counts)
+    counts: Floats = values / np.array(units, dtype=float)
+    return np.asarray(
+        np.diff(np.rint(counts.cumsum()), prepend=0) if keeps_sum else np.rint(counts)
+    )
 
 
 def power_of_ten(size: Fraction | float) -> Fraction:

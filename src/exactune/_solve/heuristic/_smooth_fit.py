@@ -59,9 +59,9 @@ def softmax_fit(
     count, sizes = features.shape[1], np.diff(starts)
     signs = np.ones(count) if signs is None else signs
     flips, is_bounded = np.where(signs < 0, -1, 1), signs != 0
-    totals = np.bincount(np.repeat(np.arange(len(sizes)), sizes), targets, len(sizes))
+    totals = np.bincount(np.repeat(np.arange(len(sizes)), sizes), targets, len(sizes)).astype(float)
     if not len(lists := lists_to_fit(totals, count, sizes.mean())):
-        return flips / count
+        return np.asarray(flips / count)
     sizes, scale = sizes[lists], totals[lists].mean()
     firsts = np.cumsum(sizes) - sizes
     rows = np.repeat(starts[lists] - firsts, sizes) + np.arange(sizes.sum())
