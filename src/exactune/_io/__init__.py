@@ -40,6 +40,7 @@ from exactune._io._layout import (
 )
 from exactune._io._matching import key_holding, matching_rows, row_ids, rows_in_order
 from exactune._io._opening import (
+    WORKBOOK_SUFFIXES,
     Data,
     HeaderTest,
     ReadOptions,
@@ -57,5 +58,4 @@ from exactune._io._opening import (
 from exactune._io._reading import Reading, ReadList, reading_of
 from exactune._io._roles import GROUP, KEY, LABEL, WEIGHT, Role, Source
 from exactune._io._table import Table, rows_by_name
-from exactune._io._workbook import WORKBOOK_SUFFIXES
 from exactune._io._writing import TABLE_ENDINGS, Entry, OutputTable, workbook_of

@@ -167,13 +167,13 @@ def _as_text(entry: object) -> str:
 
 def _any_column(values: Any) -> Column:
     """Convert a mapping's value, which may be a series, an array or any collection."""
+    if isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "iuf":
+        return NumberColumn(values)
     import narwhals
 
     series = narwhals.from_native(values, series_only=True, pass_through=True)
     if isinstance(series, narwhals.Series):
         return _series_column(series)
-    if isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "iuf":
-        return NumberColumn(values)
     entries = values.to_pylist() if hasattr(values, "to_pylist") else list(values)
     if set(map(type, entries)) == {float}:
         return NumberColumn(np.array(entries))

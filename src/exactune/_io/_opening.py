@@ -37,7 +37,6 @@ from exactune._io._layout import (
     without_notes,
 )
 from exactune._io._table import Table
-from exactune._io._workbook import WORKBOOK_SUFFIXES, read_sheet
 from exactune._text import as_utf8, check_size, read_bytes
 
 # A file's path, a data frame, or a mapping from titles to columns.
@@ -45,6 +44,7 @@ Data: TypeAlias = Any
 # A function that says whether the first row is a header for the others.
 HeaderTest: TypeAlias = Callable[[RawRow, list[RawRow]], bool]
 
+WORKBOOK_SUFFIXES = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 # The limit for an .npy file: twice the size of the largest distance matrix that can be clustered.
 _MAX_ARRAY_BYTES = 4 * 10**9
 
@@ -119,6 +119,8 @@ def read_input(
     if not is_path(data):
         return _frame_table(data, options)
     if (path := Path(data)).suffix.lower() in WORKBOOK_SUFFIXES:
+        from exactune._io._workbook import read_sheet
+
         raw = read_sheet(path, options.sheet, options.expected)
     # Parquet starts with PAR1. A text file might too, but has no NUL byte.
     elif content is None and (stored := read_bytes(path)).startswith(b"PAR1") and b"\0" in stored:

@@ -34,7 +34,6 @@ from exactune._io._columns import StoredNumber
 from exactune._io._layout import RawRow, RawTable, check_extent, rows_naming
 from exactune._text import check_size
 
-WORKBOOK_SUFFIXES = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 # zipfile raises RuntimeError for a part that is encrypted, or packed in a way that it lacks.
 _ZIP_DAMAGE = (
     zipfile.BadZipFile,

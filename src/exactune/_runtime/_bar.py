@@ -1,18 +1,21 @@
 """The progress bar, drawn by tqdm on standard error. Each stage of a run has its own."""
 
 import math
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
-from tqdm import tqdm
+if TYPE_CHECKING:
+    from tqdm import tqdm
 
 
 class Bar:
     """A progress bar with a run's stage, its cells, its best score and bound, and the time left."""
 
     def __init__(self, is_wanted: bool | None, seconds_left: Callable[[], float]) -> None:
-        # For tqdm, None means a bar on a terminal only.
-        self._is_hidden = None if is_wanted is None else not is_wanted
+        # None means a bar on a terminal only.
+        self._is_wanted = is_wanted
         self._seconds_left = seconds_left
         self._shown: tqdm | None = None
         self._cells: dict[object, int] = {}
@@ -26,19 +29,15 @@ class Bar:
     @contextmanager
     def shown(self, label: str, examples: int | None = None) -> Iterator[None]:
         """Show the bar for one stage of a run. Given a number of examples, it counts up to that."""
-        if self._is_hidden:
+        is_terminal = getattr(sys.stderr, "isatty", lambda: False)
+        if not (is_terminal() if self._is_wanted is None else self._is_wanted):
             yield
             return
+        from tqdm import tqdm
+
         # tqdm's own guess of the time left would stand still while a hard example is mapped.
         layout = "{desc}: " + "{n}/{total}, " * bool(examples) + "{elapsed}{postfix}"
-        with tqdm(
-            desc=label,
-            total=examples,
-            bar_format=layout,
-            leave=False,
-            disable=self._is_hidden,
-            miniters=0,
-        ) as stage:
+        with tqdm(desc=label, total=examples, bar_format=layout, leave=False, miniters=0) as stage:
             self._shown, self._cells, self._total_cells = None if stage.disable else stage, {}, 0
             try:
                 yield

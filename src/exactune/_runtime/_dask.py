@@ -18,8 +18,6 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
-import joblib
-
 from exactune._checks import Check
 from exactune._errors import InputError
 from exactune._runtime._budget import Budget, StopError
@@ -36,12 +34,6 @@ _SECONDS_BETWEEN_LOOKS = 0.05
 # A stop must take back every task that the scheduler has, so it gets only so many at a time.
 _SPARE_TASKS = 500
 _LOST = "the Dask scheduler was lost, or the work was cancelled there"
-
-
-def active_client() -> Client | None:
-    """Return the Dask client that is joblib's present backend, if there is one."""
-    backend, _ = joblib.parallel.get_active_backend(prefer=None, require=None, verbose=0)
-    return backend.client if type(backend).__name__ == "DaskDistributedBackend" else None
 
 
 def on_dask_workers(

@@ -8,13 +8,12 @@ its cause, so that the caller can still return the best answer so far.
 import copy
 import math
 import os
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
-
-import joblib
 
 from exactune import _native
 from exactune._checks import Check, never_stop
@@ -23,8 +22,6 @@ from exactune._numbers import Number, positive, whole
 from exactune._runtime._bar import Bar
 from exactune._runtime._budget import Budget, OutOfReachError, StopError
 from exactune._runtime._cache import Cache
-from exactune._runtime._dask import active_client, on_dask_workers
-from exactune._runtime._processes import in_processes
 from exactune._runtime._threads import in_threads
 
 _Item = TypeVar("_Item")
@@ -33,6 +30,21 @@ _Value = TypeVar("_Value")
 # Under a time limit of fewer seconds than this, `grace` shrinks in proportion, to the least share.
 _SHORT_LIMIT = 4
 _LEAST_SHARE_OF_OVERTIME = 0.04
+
+
+def _cores() -> int:
+    """Return the cores that this process may use, also under a container's quota."""
+    import joblib
+
+    return int(joblib.cpu_count())
+
+
+def _active_dask_client() -> Any:
+    """Return the Dask client that is joblib's present backend, or None."""
+    if (joblib := sys.modules.get("joblib")) is None:
+        return None
+    backend, _ = joblib.parallel.get_active_backend(prefer=None, require=None, verbose=0)
+    return backend.client if type(backend).__name__ == "DaskDistributedBackend" else None
 
 
 class Runner:
@@ -50,8 +62,8 @@ class Runner:
         if jobs == 0:
             raise InputError("the number of jobs cannot be 0; leave it out to use every core")
         # As in joblib, -1 means every core, -2 all but one, and so on.
-        self.threads = jobs if jobs > 0 else max(joblib.cpu_count() + 1 + jobs, 1)
-        self._dask_client = active_client()
+        self.threads = jobs if jobs > 0 else max(_cores() + 1 + jobs, 1)
+        self._dask_client = _active_dask_client()
         self.is_distributed = self._dask_client is not None
         # "unproved" (given up), "time_limit", "interrupted" or "limit" (of memory or cells).
         self.stop: str | None = None
@@ -232,6 +244,9 @@ class Runner:
         processes = min(self.threads, len(items))
         if not items or (processes == 1 and not self.is_distributed):
             return self.each(work, items, collect, label)
+        from exactune._runtime._dask import on_dask_workers
+        from exactune._runtime._processes import in_processes
+
         self.check()
         memory = self._budget.memory
         with self._counting(collect, label, len(items)) as counted:
