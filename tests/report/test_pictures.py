@@ -6,7 +6,6 @@ from samples import random_examples, seeded
 from saved_cases import CASES, VALUES
 
 import exactune as et
-from exactune._report._picture import PIXELS
 from exactune._results import definition_of
 from exactune._results._pictures import picture_of_result, picture_of_tiling
 from exactune.classification import Blend, Predictions
@@ -23,6 +22,7 @@ MORE = {
         seeded(0).integers(0, 9, (4, 8)),
         {},
     ),
+    "many buyers": (Tariff(), seeded(0).integers(1, 50, (200, 2)).cumsum(axis=1), {}),
     "one price": (Tariff(), VALUES, {"limits": {"fee": (1, 1)}}),
 }
 
@@ -33,7 +33,8 @@ def assert_shows_the_plain_run(picture, family, examples, weights=None):
     for view in picture.views:
         wrong = 0
         for index in rng.choice(np.flatnonzero(~np.isnan(view.scores)), 12):
-            u, v = (np.array([[index % PIXELS], [index // PIXELS]]) + 0.5) / PIXELS
+            pixels = len(view.scores)
+            u, v = (np.array([[index % pixels], [index // pixels]]) + 0.5) / pixels
             if view.edges is not None:
                 u, v = view.edges[None, index : index + 2].mean(axis=1), np.zeros(1)
             params = dict(

@@ -21,7 +21,7 @@ from exactune._report._content import ScoreStyle
 from exactune.geometry.internal import ReducedSpace, Space, fixing, moved, ranges_of, weights_of
 
 _MAX_PANELS = 6
-PIXELS = 300
+_PIXELS = 300
 _CURVE_POINTS = 2000
 # A profile has fewer points than a curve, since with many parameters each is costly.
 _PROFILE_POINTS = 100
@@ -187,24 +187,28 @@ class Picture:
     bars: Bars | None = None
 
 
-def view_of(panel: Panel, surface: Callable[[Floats], Floats], steps: Floats | None) -> View:
+def view_of(
+    panel: Panel, surface: Callable[[Floats], Floats], steps: Floats | None, detail: float = 1
+) -> View:
     """Fill a panel with the scores that `surface` gives.
 
     `steps` are the settings at which the score along a line may change, if those are known.
+    `detail` is the share of the usual points along each axis.
     """
     if len(panel.axes) == 1:
-        edges = np.linspace(0, 1, _CURVE_POINTS + 1)
+        edges = np.linspace(0, 1, round(detail * _CURVE_POINTS) + 1)
         if steps is not None:
             places = (steps - panel.origin) @ panel.across / (panel.across @ panel.across)
             edges = np.unique(np.clip([0, *places, 1], 0, 1))
         middles = (edges[1:] + edges[:-1]) / 2
         return View(panel, surface(panel.settings(middles, 0 * middles)), edges)
-    centres = (np.arange(PIXELS) + 0.5) / PIXELS
-    settings = panel.settings(np.tile(centres, PIXELS), np.repeat(centres, PIXELS))
+    pixels = round(detail * _PIXELS)
+    centres = (np.arange(pixels) + 0.5) / pixels
+    settings = panel.settings(np.tile(centres, pixels), np.repeat(centres, pixels))
     scores = np.full(len(settings), np.nan)
     if (inside := panel.holds(settings)).any():
         scores[inside] = surface(settings[inside])
-    return View(panel, scores.reshape(PIXELS, PIXELS))
+    return View(panel, scores.reshape(pixels, pixels))
 
 
 def bars_of(reduced: ReducedSpace, setting: Setting) -> Bars:
@@ -251,7 +255,9 @@ def _line_along(reduced: ReducedSpace, through: Setting, name: str) -> Panel | N
     return Panel(reduced, (name,), ends[0], ends[1] - ends[0], 0 * ends[0], caption)
 
 
-def close_up(view: View, surface: Callable[[Floats], Floats], best: Mark, score: float) -> View:
+def close_up(
+    view: View, surface: Callable[[Floats], Floats], best: Mark, score: float, detail: float
+) -> View:
     """Zoom in on the high scores if the rest of a view is flat. Otherwise return the same view."""
     if len(view.panel.axes) == 3 or np.isnan(view.scores).all():
         return view
@@ -268,7 +274,7 @@ def close_up(view: View, surface: Callable[[Floats], Floats], best: Mark, score:
         panel = view.panel
         origin = panel.origin + left * panel.across + bottom * panel.up
         panel = replace(panel, origin=origin, across=width * panel.across, up=height * panel.up)
-        view = view_of(panel, surface, None)
+        view = view_of(panel, surface, None, detail)
     return view
 
 

@@ -33,6 +33,9 @@ from exactune.geometry.internal import (
 _SAMPLING_SECONDS = 1
 _FEWEST_SAMPLES = 4
 _MOST_SAMPLES = 1024
+# The mean of more examples than this has steps too small to see, and each point costs more. So its
+# views get fewer points, down to this share of them along each axis.
+_FEW_EXAMPLES, _LEAST_DETAIL = 50, 1 / 3
 
 
 class _Surface:
@@ -85,11 +88,12 @@ def picture_of_result(record: Record, problem: Problem) -> Picture:
     """Return the score around a result's answer, with the named settings marked."""
     answer, definition, reduced = record.answer, record.definition, problem.reduced
     surface, marks, bars, notes = _Surface(problem), [], None, []
+    detail = np.clip((_FEW_EXAMPLES / problem.objective.size) ** 0.5, _LEAST_DETAIL, 1)
     # Up to six free parameters, the views are the whole space or slices of it.
     if reduced.has_a_polytope:
         shown = panels(answer.space, answer.setting)
         jumps = problem.objective.jumps(problem) if len(reduced.free) == 1 else None
-        views = [view_of(panel, surface, jumps) for panel in shown]
+        views = [view_of(panel, surface, jumps, detail) for panel in shown]
         for name, each in notable_baselines(definition, answer.baselines).items():
             marks.append(Mark("baseline", title(name, answer), each.setting))
         if stable := record.stable.get(0):
@@ -103,7 +107,7 @@ def picture_of_result(record: Record, problem: Problem) -> Picture:
     marks.append(best := Mark("optimum", title(OPTIMUM, answer), answer.setting))
     style, whole = definition.score_style, views
     if style.is_money:
-        views = [close_up(view, surface, best, float(answer.score)) for view in whole]
+        views = [close_up(view, surface, best, float(answer.score), detail) for view in whole]
     if any(view is not original for view, original in zip(views, whole, strict=True)):
         notes.append("Only the best region is shown.")
     caveat = " ".join([*notes, surface.caveat]).strip()
