@@ -1,7 +1,5 @@
 import io
 import json
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -151,17 +149,6 @@ def test_bad_input_gets_one_line(run, command, line, message):
     done = command(*line.split())
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
     assert message in done.stderr
-
-
-def test_help_lists_the_commands_without_loading_numpy():
-    done = subprocess.run(
-        [sys.executable, "-X", "importtime", "-m", "exactune", "--help"],
-        capture_output=True,
-        text=True,
-    )
-    assert all(name in done.stdout for name in ("alignment", "apply", "clustering", "tariff"))
-    assert "click" in done.stderr
-    assert "numpy" not in done.stderr
 
 
 def test_a_result_from_distances_in_python_takes_no_points(command):

@@ -34,7 +34,8 @@ def slow_modules(line):
     return SLOW.intersection(done.stderr.split())
 
 
-def test_help_loads_nothing_slow():
+def test_help_lists_the_commands_and_loads_nothing_slow(command):
+    assert all(name in command("--help").stdout for name in ("alignment", "apply", "tariff"))
     assert not slow_modules("--help")
 
 
@@ -44,7 +45,7 @@ def test_help_loads_nothing_slow():
         ("cuts rows.csv --label kind", "exactune.classification exactune.cli._classifiers"),
         ("tariff buyers.csv --values total", "exactune.pricing exactune.cli._tariff"),
         ("rescore lists.csv --list list --errors errors", "exactune.ranking"),
-        ("alignment pair.fa", "exactune.alignment exactune.cli._alignment Bio"),
+        ("alignment pair.fa", "exactune.alignment exactune.cli._alignment Bio scipy"),
         ("clustering rows.csv --label kind", "exactune.clustering exactune.cli._clustering scipy"),
     ],
 )

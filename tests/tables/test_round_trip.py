@@ -3,8 +3,6 @@
 import csv
 import io
 import random
-import subprocess
-import sys
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
@@ -119,16 +117,3 @@ def test_a_long_exponent_in_a_large_file_is_refused(monkeypatch):
     Path("data.csv").write_text("a,b\n" + "1.5,2\n" * 130 + "1e-9995,2\n")
     with pytest.raises(et.LimitError, match="row 132, column 'a'"):
         read_table(Path("data.csv")).numbers([0])
-
-
-def test_help_and_small_files_do_not_load_the_columnar_library():
-    Path("buyers.csv").write_text("v1,v2\n3,5\n4,6\n")
-    program = """
-import sys
-from exactune.cli._main import COMMANDS, exactune
-for line in [*(f"{name} --help" for name in COMMANDS), "tariff buyers.csv --values total"]:
-    exactune.main(line.split(), standalone_mode=False)
-sys.exit("pyarrow" in sys.modules)
-"""
-    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, "")

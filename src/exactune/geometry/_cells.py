@@ -119,9 +119,6 @@ def uniform_points(polytope: _native.Polytope, count: int) -> Floats:
 
     The points are the same in every call.
     """
-    # SciPy is slow to load.
-    from scipy.spatial import Delaunay
-
     vertices = np.array(vertices_of(polytope), dtype=np.float64)
     if (dimension := vertices.shape[1]) < 2:
         places = (np.arange(count)[:, None] + 0.5) / count
@@ -131,6 +128,9 @@ def uniform_points(polytope: _native.Polytope, count: int) -> Floats:
     scaled = (vertices - vertices.min(axis=0)) / np.ptp(vertices, axis=0)
     simplices = np.arange(len(vertices))[None]
     if len(vertices) > dimension + 1:
+        # SciPy is slow to load.
+        from scipy.spatial import Delaunay
+
         simplices = Delaunay(scaled, qhull_options="QJ").simplices
     # The tiny term keeps the sum of the volumes above 0.
     volumes = np.abs(np.linalg.det(scaled[simplices[:, 1:]] - scaled[simplices[:, :1]])) + 1e-300
