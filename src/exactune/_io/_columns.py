@@ -128,7 +128,7 @@ def spelled(number: Any) -> str:
 
 def is_frame(value: object) -> bool:
     """Tell whether a value is a data frame, and import no library to rule out a plain value."""
-    if not hasattr(type(value), "columns"):
+    if not (hasattr(type(value), "columns") and hasattr(type(value), "shape")):
         return False
     import narwhals
 
