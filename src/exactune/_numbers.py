@@ -18,7 +18,7 @@ from numbers import Integral, Rational, Real
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from exactune._errors import InputError, LimitError
 
@@ -227,6 +227,6 @@ def from_texts(texts: Mapping[str, str]) -> Setting:
     return {name: numbers[text] for name, text in texts.items()}
 
 
-def dot(first: Floats, second: Floats) -> float:
+def dot(first: ArrayLike, second: ArrayLike) -> float:
     """Return `first @ second` without the threads of BLAS, which take longer than the sum."""
-    return float(np.einsum("i,i", first, second))
+    return float(np.einsum("i,i", np.asarray(first), np.asarray(second)))

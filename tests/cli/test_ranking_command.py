@@ -51,6 +51,13 @@ def test_the_advice_never_trails_plain_rank_fusion(json_of):
     assert chosen == {"min-max", "rank"}
 
 
+def test_plain_rank_fusion_decides_nothing_where_a_range_rules_it_out(json_of):
+    write_runs_with_outliers(0)
+    answer = json_of("ranking runs.csv --qrels grades.csv --for python --range a=0:0.01")
+    assert answer["advice"]["params"]["a"] <= 0.01
+    assert "untuned" not in answer["comparison"]["reason"]
+
+
 @pytest.mark.parametrize("told", ["--normalize min-max", "--no-validate", "--at a=0.5,b=0.5"])
 def test_nothing_is_compared_where_the_options_settle_it(json_of, told):
     write_runs_with_outliers(0)
