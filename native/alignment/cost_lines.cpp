@@ -35,6 +35,8 @@ class BandedSweeps {
         sets_(keys_in<Key>(lanes), std::vector<Key>(kinds_of_step)) {}
 
   std::size_t batch_size() const { return sets_.size(); }
+  // The cells of the table that have been computed so far, for each setting that needed them.
+  std::int64_t cells_swept() const { return cells_swept_; }
 
   // The optimum at each of `count` settings, where `cost_of(i, step)` is a step's cost in the i-th.
   // The result is valid until the next call.
@@ -64,6 +66,7 @@ class BandedSweeps {
     if (band.empty()) {
       band = reach_ == task_.most_pairs() ? whole_table(task_) : diagonal_band(task_, reach_);
     }
+    cells_swept_ += count_cells(band) * static_cast<std::int64_t>(count);
     optima_.clear();
     const std::span<const std::vector<Key>> sets(sets_.data(), count);
     for (const Key key : least_sums(task_, band, sets, lanes_, interrupts_)) {
@@ -113,6 +116,7 @@ class BandedSweeps {
   // The batch: for each setting, the key of each kind of step.
   std::vector<std::vector<Key>> sets_;
   std::vector<Optimum> optima_;
+  std::int64_t cells_swept_ = 0;
 };
 
 // The number of lines that are sampled together: enough to fill the lanes, and few enough for their
@@ -223,6 +227,8 @@ class LineSampler {
         number += lines_.lengths[first_line_ + line];
       }
     }
+    runs.settings_swept = settings_swept_;
+    runs.cells_swept = sweeps_.cells_swept();
     return runs;
   }
 
@@ -253,6 +259,7 @@ class LineSampler {
   }
 
   void sweep(std::span<const Request> batch) {
+    settings_swept_ += std::ssize(batch);
     const auto optima = sweeps_.solve(batch.size(), [&](std::size_t i, std::size_t step) {
       return lines_.first(first_line_ + batch[i].line)[step] + batch[i].place * lines_.stride[step];
     });
@@ -268,6 +275,7 @@ class LineSampler {
   // The first of the lines that are being sampled. `samples_` and requests count lines from it.
   std::size_t first_line_ = 0;
   std::vector<Samples> samples_;
+  std::int64_t settings_swept_ = 0;
 };
 
 }  // namespace

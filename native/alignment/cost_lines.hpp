@@ -43,6 +43,9 @@ struct Runs {
   std::vector<std::int64_t> starts;
   // Each run's loss, which the shared search calls a cost.
   std::vector<std::int64_t> costs;
+  // The work that finding them took: the points that needed a sweep, and those sweeps' cells.
+  std::int64_t settings_swept = 0;
+  std::int64_t cells_swept = 0;
 };
 
 // The loss of a task, which is one pair of sequences, at every point, ties included. `lanes` is the

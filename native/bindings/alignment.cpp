@@ -71,14 +71,15 @@ auto as_array(std::vector<std::int64_t>& numbers) {
 }
 
 // The task's loss at every point of the lines, run-length encoded: the number of each run's first
-// point, and its loss.
+// point, and its loss. The counts of settings and of cells swept follow.
 auto runs(const Task& task, const CostLines& lines, int lanes, nb::handle check) {
   Runs found = [&] {
     nb::gil_scoped_release without_gil;
     Interrupts interrupts = python_interrupts(check);
     return runs_on_lines(task, lines, lanes, interrupts);
   }();
-  return std::pair(as_array(found.starts), as_array(found.costs));
+  return nb::make_tuple(as_array(found.starts), as_array(found.costs), found.settings_swept,
+                        found.cells_swept);
 }
 
 }  // namespace

@@ -157,3 +157,14 @@ def test_a_pair_with_nothing_to_score_is_left_out_with_a_count():
 def test_bad_input_is_named(make, error, message):
     with pytest.raises(error, match=message):
         make()
+
+
+@pytest.mark.parametrize(("helped", "opening"), [(1, 6), (40, 1)])
+def test_the_stable_setting_moves_toward_the_default_unless_the_lead_is_clear(helped, opening):
+    # Only gaps far cheaper than BLAST's recover the first kind of pair, and any do for the second.
+    rows = [("WWKA-CCWW", "WW-AKCCWW")] * helped
+    rows += [("WWACC", "WWACC")] * 8
+    pairs = [Pair(a + "W" * n, b + "W" * n) for n, (a, b) in enumerate(rows)]
+    result = et.tune(Aligner(open=(1, 20), extend=1), pairs, step=1)
+    assert result.exact_params == {"open": 1}
+    assert result.stable() == {"open": opening}

@@ -238,3 +238,10 @@ def test_maps_with_terms_are_given_up_unless_the_proof_is_asked_for(monkeypatch)
 def test_a_read_mapper_takes_no_terms():
     with pytest.raises(InputError, match=r"minimap2 cannot .* no matrix"):
         Aligner.for_tool("minimap2", terms="pairs")
+
+
+def test_a_term_that_scores_t_and_u_differently_is_refused():
+    pairs = [Pair("GGAC", "UUAC")]
+    with pytest.raises(InputError, match="scores T and U differently"):
+        et.tune(Aligner(terms={"wobble": {"GU": 1, "TT": 1}}), pairs)
+    assert et.tune(Aligner(terms={"wobble": {"GU": 1, "GT": 1}}), pairs).score == 1

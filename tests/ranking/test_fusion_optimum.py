@@ -124,8 +124,6 @@ def test_a_step_gives_the_best_multiple_ties_included():
     result = et.tune(Fusion(list("abc"), metric="ndcg@3"), queries, step=0.05)
     grid = [(a, b, 20 - a - b) for a, b in product(range(21), repeat=2) if a + b <= 20]
     assert (result.score, result.status) == (max(map(slow, grid)), "optimal")
-    with pytest.raises(et.LimitError, match="larger step"):
-        et.tune(Fusion(list("abc")), queries, step=0.001)
 
 
 def test_many_runs_beat_the_baselines(monkeypatch):

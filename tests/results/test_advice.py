@@ -2,7 +2,6 @@
 
 import pickle
 from collections import defaultdict
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,13 +11,12 @@ from sklearn.metrics import pairwise_distances
 import exactune as et
 from exactune._results._resampler import _gradient
 from exactune._results._validation import Estimate, Validation, t_quantile
-from exactune.alignment import Aligner, read_pairs
+from exactune.alignment import Aligner, Pair
 from exactune.classification import Blend, Predictions
 from exactune.clustering import Distances, Linkage, Points
 from exactune.clustering._examples import independent_examples
 from exactune.custom import Traced
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 def blobs(count, rows=None, seed=0):
@@ -48,14 +46,12 @@ def test_only_a_clear_gain_unseats_a_preset_or_the_present_setting(
     monkeypatch, lead, of_a_guess, of_a_preset
 ):
     with_gain(monkeypatch, lead)
-    family, pairs = (
-        Linkage(["ward", "single"]),
-        read_pairs(EXAMPLES / "simulated_proteins.sto", per_family=1),
-    )
+    family = Linkage(["ward", "single"])
+    reads = [Pair("ACGTTAGC--ATGCA" + "C" * n, "ACGTCAGCTTATGCA" + "C" * n) for n in range(6)]
     assert et.tune(family, blobs(8)).advice().name == (of_a_guess or "ward")
     present = et.tune(family, blobs(8), baseline={"ward": 0.5, "single": 0.5}).advice()
-    preset = et.tune(Aligner(), pairs).advice()
-    expected = ("baseline", "BLAST-like") if of_a_preset == "kept" else ("stable", "stable")
+    preset = et.tune(Aligner.for_tool("bwa"), reads).advice()
+    expected = ("baseline", "bwa mem") if of_a_preset == "kept" else ("stable", "stable")
     assert (present.name, preset.name) == expected
     assert ("more would do" in " ".join(preset.warnings)) == (of_a_preset == "kept")
 

@@ -6,7 +6,7 @@ import pytest
 from samples import random_examples, seeded
 
 import exactune as et
-from exactune import InputError, LimitError, _native
+from exactune import InputError, _native
 from exactune._results import definition_of
 from exactune.clustering import Linkage, Points
 from exactune.clustering._instance import LinkageInstance
@@ -151,7 +151,6 @@ def test_the_bar_goes_to_standard_error_on_request(capsys, progress, shown):
         ({"step": 0}, InputError, "above 0"),
         ({"step": {"single": 0.1}}, InputError, "lacks a value for 'complete'"),
         ({"step": 0.5, "limits": {"single": (0.1, 0.4)}}, InputError, "no multiple"),
-        ({"step": 1e-9}, LimitError, "larger step"),
         ({"n_jobs": 0}, InputError, "jobs"),
         ({"time_limit": -1}, InputError, "time limit"),
     ],

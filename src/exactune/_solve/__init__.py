@@ -57,6 +57,7 @@ from exactune._solve.maps._instance import (
     Detail,
     ExampleMap,
     Instance,
+    LineScorer,
     Runs,
     StepwiseAlgorithm,
     WholeCostInstance,

@@ -60,6 +60,14 @@ class Domain:
         assert self.steps is not None, "real parameters cannot be listed"
         return Lattice(self.reduced, self.steps)
 
+    @cached_property
+    def is_listable(self) -> bool:
+        """Whether there is a step, with few enough parameters and multiples for a `lattice`."""
+        try:
+            return self.steps is not None and self.reduced.has_a_polytope and bool(self.lattice)
+        except LimitError:
+            return False
+
     def __contains__(self, setting: Setting) -> bool:
         steps = self.steps or {}
         return contains(self.space, setting) and not any(setting[n] % s for n, s in steps.items())

@@ -37,6 +37,8 @@ _NEARLY_CLOSED = 0.05
 # The most work for the map of an only example, and the least that any example is allowed.
 _MOST_MAP_WORK = 30
 _LEAST_MAP_WORK = 3
+# The most work for scoring all multiples of a step.
+_MOST_GRID_WORK = 35
 
 
 class Standing(NamedTuple):
@@ -92,6 +94,15 @@ class Effort:
                 raise OutOfReachError
             if self._warm_start and self.done > _WORK_BEFORE_WARM_START:
                 self.incumbent, self._warm_start = self._warm_start(), None
+
+    def undertake(self, work: float, patience: float = 1) -> None:
+        """Count the forecast work of a grid search, or raise `OutOfReachError` before it starts.
+
+        `patience` multiplies the work that is allowed.
+        """
+        if self._most_work < math.inf and work > patience * min(self.work_left, _MOST_GRID_WORK):
+            raise OutOfReachError
+        self.done += work
 
     def wind_up(self) -> None:
         """Allow only the work that a true bound needs, since the search has been stopped."""

@@ -318,6 +318,11 @@ class Objective(ABC):
 
     def why_unprovable(self, problem: Problem) -> str:
         """Say why `solver` has returned one that cannot finish."""
+        if problem.domain.steps and problem.reduced.has_a_polytope:
+            return (
+                "The step has too many multiples to score them all. For a proof, take a larger "
+                "step, narrow the limits, or leave the step out."
+            )
         return (
             f"A proof can have at most {_native.MAX_DIMENSION} free parameters, and there are "
             f"{len(problem.reduced.free)}. For a proof, tune fewer; to search longer, set a time "

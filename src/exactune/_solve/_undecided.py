@@ -10,7 +10,6 @@ import numpy as np
 
 from exactune import _native
 from exactune._checks import Check
-from exactune._errors import LimitError
 from exactune._numbers import Setting, as_float, as_integer_rows
 from exactune._solve._branch_and_bound import BranchAndBound
 from exactune._solve._domain import Domain
@@ -22,20 +21,14 @@ from exactune._solve.heuristic._grid import setting_near
 from exactune._solve.heuristic._landscape import LandscapeObjective
 from exactune.geometry.internal import Space, empty_map, narrowed
 
-MAX_MULTIPLES = 200_000
 _BATCH = 128
+# The work of scoring one multiple of a step, and its further work for each number that is read.
+_MULTIPLE_WORK, _ENTRY_WORK = 5e-5, 3e-9
 
 
 def undecided_domain(space: Space, request: Request, goal: Goal) -> Domain:
-    """Return the part of a space that the user asks for, or refuse it as too large to search."""
-    domain = Domain.checked(narrowed(space, request.limits, request.where), request, goal)
-    is_listed = domain.steps is not None and domain.reduced.has_a_polytope
-    if is_listed and len(domain.lattice) > MAX_MULTIPLES:
-        raise LimitError(
-            f"the step needs {len(domain.lattice):,} plain runs, and the limit is "
-            f"{MAX_MULTIPLES:,}; take a larger step, narrow the limits, or leave the step out"
-        )
-    return domain
+    """Return the part of a space that the user asks for."""
+    return Domain.checked(narrowed(space, request.limits, request.where), request, goal)
 
 
 class UndecidedObjective(LandscapeObjective):
@@ -90,11 +83,20 @@ class UndecidedObjective(LandscapeObjective):
             found.append(self.score(problem, setting) if problem.meets(setting) else None)
         return found
 
+    @property
+    @abstractmethod
+    def entry_count(self) -> int:
+        """How many numbers a plain run weighs and adds up."""
+
+    def work_per_multiple(self, problem: Problem) -> float:
+        """Estimate the work of `scores` for each setting."""
+        return _MULTIPLE_WORK + _ENTRY_WORK * self.entry_count
+
     def solver(self, problem: Problem, start: Scored | None) -> Solver:
-        if not problem.reduced.has_a_polytope:
-            return DirectSolver(self.ideal(problem), None)
-        if problem.domain.steps is not None:
+        if problem.domain.is_listable:
             return GridSearch(self, problem)
+        if problem.domain.steps is not None or not problem.reduced.has_a_polytope:
+            return DirectSolver(self.ideal(problem), None)
         return self._branch_and_bound(problem)
 
     def tiling(self, problem: Problem) -> Tiling:
@@ -131,6 +133,8 @@ class GridSearch(Solver):
 
     def run(self) -> None:
         problem, rows = self._problem, range(len(self._lattice))
+        # Any answer takes one plain run.
+        problem.effort.undertake((len(rows) - 1) * self._objective.work_per_multiple(problem))
         batches = [rows[start : start + _BATCH] for start in rows[::_BATCH]]
 
         def score(batch: range, check: Check) -> Sequence[Fraction | None]:

@@ -7,6 +7,7 @@ so the scores of a matrix and of its terms, and the reward for a `match`, enter 
 
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
+from itertools import product
 from typing import TypeAlias
 
 import numpy as np
@@ -95,6 +96,13 @@ class CostModel:
             self.aliases = {"U": "T"}
         elif nucleotides and "T" not in self.letters:
             self.aliases = {"T": "U"}
+        for (alias, meant), (name, term) in product(self.aliases.items(), terms.items()):
+            has_both = alias in term.letters and meant in term.letters
+            if has_both and term.on(self.letters.replace(meant, alias)) != self.terms[name]:
+                raise InputError(
+                    f"the term {name!r} scores T and U differently, but {alias} is read as {meant} "
+                    "here; write it with just one of the two"
+                )
         codes = {letter: code for code, letter in enumerate(self.letters)}
         codes |= {alias: codes[meant] for alias, meant in self.aliases.items() if meant in codes}
         self._codes = codes | {letter.lower(): code for letter, code in codes.items()}

@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import Any
 
 from exactune._api import evaluate, tune
-from exactune._errors import InputError, LimitError
+from exactune._errors import InputError
 from exactune._numbers import Number, Setting, as_floats
 from exactune._results import (
     PYTHON,
@@ -237,9 +237,8 @@ class AlignerExporter(Exporter):
         options |= {"weights": self.weights, "time_limit": self.time_limit, "n_jobs": self.n_jobs}
         try:
             best = tune(family, pairs, **options)
-        except InputError as error:
-            amount = "too many to search" if isinstance(error, LimitError) else "none"
-            raise InexpressibleError(f"it needs {kind}, and the ranges hold {amount}") from None
+        except InputError:
+            raise InexpressibleError(f"it needs {kind}, and the ranges hold none") from None
         if best.status == "interrupted":
             raise KeyboardInterrupt
         return best

@@ -6,11 +6,13 @@ late, by `for_examples`, because the default matrix depends on whether the pairs
 """
 
 import copy
+import math
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from fractions import Fraction
 from typing import Any, Self
 
-from exactune._checks import Check, never_stop
+from exactune._checks import never_stop
 from exactune._errors import InputError, LimitError, located, require_choice
 from exactune._numbers import Number, Setting, as_text, from_text, to_text
 from exactune._report import ScoreStyle
@@ -24,7 +26,6 @@ from exactune._results import (
     definition_of,
     holding,
 )
-from exactune._solve import Runs
 from exactune.alignment import _tools
 from exactune.alignment._costs import (
     MAX_COST,
@@ -37,13 +38,14 @@ from exactune.alignment._costs import (
 from exactune.alignment._examples import Pair, are_nucleotides, place_of
 from exactune.alignment._mappers import MAPPERS, ReadMapper
 from exactune.alignment._matrices import Matrix, MatrixSource, load_matrix, without_folder
-from exactune.alignment._objective import METHODS, Outcome, PairInstance, Rows, cost_lines
+from exactune.alignment._objective import METHODS, CostLines, Outcome, PairInstance, Rows
 from exactune.geometry.internal import (
     LatticeLines,
     ReducedSpace,
     Space,
     Step,
     narrowed,
+    ranges_of,
     setting_in,
     space_as_plain,
     space_from_plain,
@@ -54,6 +56,11 @@ from exactune.geometry.internal import (
 MAX_MAPPED_LENGTH = 5_000
 # Each term makes maps some ten times slower, so their sum is limited, in seconds of a typical core.
 _MAPPING_WORK_WITH_TERMS = 12
+# A read mapper takes only whole costs, and a few hundred reads use up the usual work for a step.
+_PATIENCE_FOR_MAPPERS = 10
+# The stable setting moves toward a tool's default by at most this share of the way. It moves by
+# this number over the square of the optimum's lead in standard errors, so a clear lead is kept.
+_MOST_SHRINKAGE, _SHRINKAGE = 0.5, 8
 
 TOOLS = ["biopython", "parasail", "needle", "blast", *MAPPERS, "matrix"]
 
@@ -65,8 +72,6 @@ class AlignerDefinition(StepwiseDefinition):
     # A page shows each region's alignment, the costs' ranges could be widened, and there is a
     # `line_scorer`.
     is_maximised = describes_outcomes = has_chosen_ranges = scores_lines = True
-    # The baselines are tools' defaults, which the advice keeps unless the gain is clear.
-    has_expert_baselines = True
     methods = ("walk", *METHODS)
     # Settings are tried in batches of the widest vector, so all machines try the same ones.
     batch_size = 8
@@ -135,7 +140,8 @@ class AlignerDefinition(StepwiseDefinition):
             limited = self.over(narrowed(self.space, None, mapper.constraints(self.costs)))
         except InexpressibleError as reason:
             raise InputError(f"{mapper.name} cannot use these costs: {reason}") from None
-        limited.mapper = mapper
+        # The advice keeps a mapper's preset unless the gain is clear.
+        limited.mapper, limited.has_expert_baselines = mapper, True
         return limited
 
     def searched_step(self, step: Step | None) -> Step | None:
@@ -183,12 +189,13 @@ class AlignerDefinition(StepwiseDefinition):
             return self.mapper.baselines(self.costs, self.mode)
         return _tools.tool_defaults(self.model)
 
-    def line_scorer(
-        self, reduced: ReducedSpace, lines: LatticeLines
-    ) -> Callable[[PairInstance, Check], Runs] | None:
-        """Return a function that scores a pair on whole lines of settings, if the costs fit."""
-        costs = cost_lines(self.model, reduced, lines)
-        return None if costs is None else lambda instance, check: instance.runs(costs, check)
+    def line_scorer(self, reduced: ReducedSpace, lines: LatticeLines) -> CostLines | None:
+        """Return what scores a pair on whole lines of settings, if the costs fit."""
+        scorer = CostLines(self.model, reduced, lines)
+        return scorer if scorer.fits else None
+
+    def patience(self, steps: Mapping[str, Fraction]) -> float:
+        return _PATIENCE_FOR_MAPPERS if self.mapper and min(steps.values(), default=1) >= 1 else 1
 
     def check_examples(self, examples: Sequence[Any], *, threads: int, mapped: bool) -> None:
         """Refuse a sequence that is too long to align once or, if `mapped`, at all costs."""
@@ -232,10 +239,26 @@ class AlignerDefinition(StepwiseDefinition):
         return f"{without_folder(path)}{''.join(rest)}: {ids}"
 
     def stable_setting(self, resampler: Resampler, chosen: Mask, seed: int) -> Setting | None:
-        """Under a step, do without maps of over two parameters, which far outlast the search."""
-        if resampler.problem.domain.steps and len(resampler.problem.reduced.free) > 2:
-            return None
-        return super().stable_setting(resampler, chosen, seed)
+        """Return the usual stable setting or else the best, drawn toward a tool's default.
+
+        Under a step there is no usual one, as its maps would far outlast the search.
+        """
+        problem, best, baselines = resampler.fit(chosen)
+        steps, space = problem.domain.steps or {}, problem.space
+        stable = (None if steps else super().stable_setting(resampler, chosen, seed)) or best
+        if self.mapper or (name := next(iter(self.baselines()), "")) not in baselines:
+            return stable
+        default = baselines[name].setting
+        own, its = (problem.objective.statistics(problem, each)[:, 0] for each in (best, default))
+        leads = resampler.bootstrap(chosen, 100, seed) @ (own - its)
+        share = min(_SHRINKAGE * leads.var() / (leads.mean() ** 2 or 1), _MOST_SHRINKAGE)
+        shrunk = dict(stable)
+        for name, (low, high) in ranges_of(space).items():
+            if low < high:
+                unit = steps.get(name) or Fraction(10) ** (round(math.log10(high - low)) - 3)
+                move = Fraction(share) * (default[name] - stable[name])
+                shrunk[name] = round((stable[name] + move) / unit) * unit
+        return shrunk if share and shrunk in problem.domain else stable
 
     def tool_for(self, examples: Sequence[Pair]) -> str:
         """Return the outside tool that can score these pairs too, or "" if there is none."""

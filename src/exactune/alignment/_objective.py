@@ -14,6 +14,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from itertools import groupby
 from typing import Any, TypeAlias
 
@@ -25,7 +26,7 @@ from exactune._errors import LimitError
 from exactune._numbers import Setting, as_text
 from exactune._pickles import pickled_as
 from exactune._runtime import OutOfReachError
-from exactune._solve import BASE_CASE, Runs, WholeCostInstance, ray_search
+from exactune._solve import BASE_CASE, LineScorer, Runs, WholeCostInstance, ray_search
 from exactune.alignment._costs import FEATURES, CostModel
 from exactune.alignment._examples import Pair
 from exactune.geometry.internal import (
@@ -54,6 +55,14 @@ _LINE_LENGTH = 80
 # The work of one setting in a full batch, and its further work for each entry of the table.
 _RUN_WORK = 1e-5
 _RUN_WORK_PER_ENTRY = 2e-10
+# On lines, the work of sweeping one setting, its further work for each kind of step and each cell
+# of its band and piece of a gap's cost.
+_SWEEP_WORK, _SWEEP_WORK_PER_STEP, _SWEEP_WORK_PER_CELL = 1.5e-7, 3e-9, 1.1e-10
+# The work of adding one run of equal costs to the totals.
+_WORK_PER_RUN = 2e-7
+# The forecast for lines tries at most so many pairs, and this share of all pairs' lines. One run on
+# each of a pair's tried lines would take at most this work.
+_TRIED_PAIRS, _TRIED_SHARE, _TRIAL_WORK = 16, 0.003, 1e-3
 
 # One candidate in a recurrence: an earlier subproblem's number, the cost of the step from there as
 # an affine form, and what that step adds to the tie-breaker.
@@ -99,29 +108,55 @@ class Outcome:
         return "\n".join(lines)
 
 
-def cost_lines(
-    model: CostModel, reduced: ReducedSpace, lines: LatticeLines
-) -> _native.CostLines | None:
-    """Return what each kind of step costs along lines of settings, as whole numbers.
+class CostLines(LineScorer):
+    """What each kind of step costs along parallel lines of settings, as whole numbers.
 
-    With a `step`, the settings form a lattice, which `lines` covers by parallel lines. A
-    coordinate's *count* is its number of multiples. The result has the costs at each line's first
-    point, and how much they rise from point to point. It is None if those numbers are too large for
-    the native search by lines.
+    A coordinate's *count* is its number of multiples of the `step`.
     """
-    per_count = {name: lines.per_count(form) for name, form in reduced.forms.items()}
-    forms = model.forms(per_count, len(reduced.free))
-    # Bound the absolute value of each count, and with that of each cost, on all lines.
-    # The leading 1 goes with a form's constant.
-    most = [1, *(np.abs(lines.firsts).max(axis=0) + lines.lengths.max()).tolist()]
-    sizes = (sum(abs(a) * n for a, n in zip(form, most, strict=True)) for form in forms)
-    if max(sizes) >= _MAX_COST_ON_LINES:
-        return None
-    # `table` has a row per kind of step. `lines.firsts` has the counts at each line's first point,
-    # and `lines.axis` is the coordinate along which all lines run.
-    table = np.array(forms, dtype=np.int64)
-    firsts = table[:, 0] + lines.firsts @ table[:, 1:].T
-    return _native.CostLines(firsts, table[:, 1 + lines.axis].tolist(), lines.lengths)
+
+    def __init__(self, model: CostModel, reduced: ReducedSpace, lines: LatticeLines) -> None:
+        per_count = {name: lines.per_count(form) for name, form in reduced.forms.items()}
+        self._forms, self._lines = model.forms(per_count, len(reduced.free)), lines
+        self._work_per_cell = _SWEEP_WORK_PER_CELL * (1 + model.has_two_pieces)
+        # Bound the absolute value of each count, and with that of each cost, on all lines.
+        # The leading 1 goes with a form's constant.
+        most = [1, *(np.abs(lines.firsts).max(axis=0) + lines.lengths.max()).tolist()]
+        sizes = (sum(abs(a) * n for a, n in zip(form, most, strict=True)) for form in self._forms)
+        # Whether the costs are small enough for the native search by lines.
+        self.fits = max(sizes) < _MAX_COST_ON_LINES
+
+    def __call__(self, instance: "PairInstance", check: Check) -> Runs:
+        return instance._task.runs_on_lines(self._all_lines, _LANES, check)[:2]
+
+    def work(self, instances: Sequence["PairInstance"], check: Check) -> float:
+        """Score a few of the pairs on a few random lines, and scale up what that took.
+
+        A line may take few sweeps or many, in narrow bands or wide ones, which only a trial shows.
+        """
+        by_size, count = sorted(instances, key=lambda x: x.run_work), len(self._lines.lengths)
+        rng, total = np.random.default_rng(0), 0.0
+        parts = min(len(by_size), _TRIED_PAIRS, math.ceil(_TRIAL_WORK / by_size[-1].run_work))
+        for part in np.array_split(np.array(by_size), parts):
+            pair = part[len(part) // 2]
+            tried = min(_TRIED_SHARE * count * len(part), _TRIAL_WORK / pair.run_work, count)
+            lines = self._native_lines(rng.choice(count, math.ceil(tried), replace=False))
+            # The bands depend on the lanes, and every machine has 2.
+            starts, _, settings, cells = pair._task.runs_on_lines(lines, 2, check)
+            work = settings * (_SWEEP_WORK + _SWEEP_WORK_PER_STEP * len(self._forms))
+            work += cells * self._work_per_cell + len(starts) * _WORK_PER_RUN
+            total += work * count / math.ceil(tried) * sum(x.run_work for x in part) / pair.run_work
+        return total
+
+    @cached_property
+    def _all_lines(self) -> _native.CostLines:
+        return self._native_lines(slice(None))
+
+    def _native_lines(self, chosen: Any) -> _native.CostLines:
+        """Return the costs at the chosen lines' first points, and their rise per point."""
+        # `table` has a row per kind of step, and all lines run along the coordinate `lines.axis`.
+        lines, table = self._lines, np.array(self._forms, dtype=np.int64)
+        firsts = table[:, 0] + lines.firsts[chosen] @ table[:, 1:].T
+        return _native.CostLines(firsts, table[:, 1 + lines.axis].tolist(), lines.lengths[chosen])
 
 
 class PairInstance(WholeCostInstance):
@@ -154,10 +189,6 @@ class PairInstance(WholeCostInstance):
     def costs(self, settings: Sequence[Setting], check: Check) -> list[int]:
         points = [homogeneous([each[n] for n in self._model.parameters]) for each in settings]
         return self._task.costs_at(self._model.whole_steps, points, _LANES, check)
-
-    def runs(self, lines: _native.CostLines, check: Check) -> Runs:
-        """Return the pair's cost at every point of the lines, as stretches of equal values."""
-        return self._task.runs_on_lines(lines, _LANES, check)
 
     def rows(self, setting: Setting, check: Check) -> Rows:
         """Return the cheapest alignment at a setting, in the letters that the user gave."""

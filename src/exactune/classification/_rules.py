@@ -154,6 +154,13 @@ class ExactScores:
         key = self.keys[row]
         return exact(key, "a score") if self.unit is None else int(key) * self.unit
 
+    def are_apart(self, lows: NDArray[Any], highs: NDArray[Any], distance: Fraction) -> Any:
+        """Say for pairs of keys whether their scores are surely at least a distance apart."""
+        if self.unit is None:
+            # A float and its decimal differ by less than the floats' spacing.
+            return highs - lows > 2 * float(distance) + 4 * np.spacing(np.maximum(-lows, highs))
+        return highs - lows >= math.ceil(distance / self.unit)
+
     def least_keys(self, cuts: Sequence[Fraction]) -> NDArray[Any]:
         """Return for each cut the least key whose score is at or above that cut."""
         if self.unit is None:

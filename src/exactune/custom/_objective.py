@@ -91,6 +91,7 @@ class CustomInstance(Instance):
     """
 
     ideal_cost = -math.inf
+    run_work = _EXACT_CALL_WORK
 
     def __init__(self, finder: CellFinder, example: Any, index: int) -> None:
         self._finder, self.example, self.index = finder, example, index

@@ -183,10 +183,7 @@ class LatticeLines(_Multiples):
 
 
 def _too_many(most: int, what: str) -> LimitError:
-    return LimitError(
-        f"the step gives more than {most:,} {what}; take a larger step, narrow the limits, or "
-        "leave the step out"
-    )
+    return LimitError(f"the step gives more than {most:,} {what}")
 
 
 def _values(form: list[int], counts: NDArray[Any]) -> NDArray[Any]:

@@ -75,6 +75,13 @@ class RankingObjective(UndecidedObjective):
     def _totals(self, setting: Setting, check: Check = never_stop) -> list[int]:
         """Return each query's metric times its divisor."""
 
+    @property
+    def entry_count(self) -> int:
+        return len(self.gains) * len(self.algorithm.space.names)
+
+    def work_per_multiple(self, problem: Problem) -> float:
+        return super().work_per_multiple(problem) + _QUERY_WORK * self.size
+
     def score(self, problem: Problem, setting: Setting) -> Fraction:
         return self._mean(problem, self._totals(setting))
 

@@ -5,7 +5,7 @@ The multiples are numbered, and each example's costs at all of them are found at
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
@@ -19,9 +19,17 @@ from exactune._checks import Check
 from exactune._errors import LimitError
 from exactune._numbers import Setting
 from exactune._solve._domain import Domain
+from exactune._solve._problem import Problem
 from exactune._solve._solver import Progress, Solution, Solver
 from exactune._solve.maps._examples import WeightedExamples, pooled_loss
-from exactune._solve.maps._instance import Cost, ExampleMap, Instance, Runs, StepwiseAlgorithm
+from exactune._solve.maps._instance import (
+    Cost,
+    ExampleMap,
+    Instance,
+    LineScorer,
+    Runs,
+    StepwiseAlgorithm,
+)
 from exactune._solve.maps._mapper import Mapper
 from exactune._solve.maps._solver import ExampleProgress
 from exactune.geometry.internal import MAX_LATTICE_POINTS, LatticeLines, homogeneous
@@ -34,6 +42,10 @@ _MAX_KEPT_COSTS = 10_000_000
 _LEAST_PARAMETERS_FOR_LINES = 3
 # Maps of more parameters than this take far longer than the search by lines.
 _MOST_MAPPED_PARAMETERS = 4
+# The work for each multiple: of reading an example's cost there from its map, and of adding up the
+# examples of one weight.
+_LOOKUP_WORK = 3e-7
+_SUMMING_WORK = 3e-9
 
 
 class PointCosts:
@@ -55,12 +67,13 @@ class PointCosts:
         self.uses_maps = inner_points > min(
             10 ** (len(domain.reduced.free) + 1), MAX_PLAIN_RUNS // 2
         )
-        plain_runs = self.size - (inner_points if self.uses_maps else 0)
-        if plain_runs > MAX_PLAIN_RUNS:
-            raise LimitError(
-                f"the step needs {plain_runs:,} plain runs per example, and the limit is "
-                f"{MAX_PLAIN_RUNS:,}; take a larger step, narrow the limits, or leave the step out"
-            )
+        self._plain_runs = self.size - (inner_points if self.uses_maps else 0)
+        if self._plain_runs > MAX_PLAIN_RUNS:
+            raise LimitError("too many multiples need a plain run")
+
+    def work(self, instances: Sequence[Instance], _check: Check) -> float:
+        """Forecast the work for these instances, apart from their maps."""
+        return sum(self._plain_runs * x.run_work + self.size * _LOOKUP_WORK for x in instances)
 
     def of(self, instance: Instance, found: ExampleMap | None, check: Check) -> Runs:
         """Return an instance's costs at all multiples. `found` is its map, if `uses_maps`."""
@@ -93,8 +106,8 @@ class LineCosts:
 
     uses_maps = False
 
-    def __init__(self, lines: LatticeLines, scorer: Callable[[Any, Check], Runs]) -> None:
-        self._scorer, self.most_central = scorer, lines.most_central
+    def __init__(self, lines: LatticeLines, scorer: LineScorer) -> None:
+        self._scorer, self.work, self.most_central = scorer, scorer.work, lines.most_central
         self.size, self.breaks = len(lines), lines.starts
         has_few_parameters = len(lines.steps) <= _MOST_MAPPED_PARAMETERS
         self.is_small = has_few_parameters and self.size <= MAX_LATTICE_POINTS
@@ -115,6 +128,7 @@ class KeptRuns(dict[Instance, Runs]):
 
 
 def quickest_costs(algorithm: StepwiseAlgorithm, domain: Domain) -> PointCosts | LineCosts:
+    """Choose how to score the multiples, or raise `LimitError` if they are too many to list."""
     reduced = domain.reduced
     if not algorithm.scores_lines or len(reduced.free) < _LEAST_PARAMETERS_FOR_LINES:
         return PointCosts(domain)
@@ -161,12 +175,14 @@ class ExampleGridSearch(Solver):
 
     def __init__(
         self,
+        problem: Problem,
         examples: WeightedExamples,
         costs: PointCosts | LineCosts,
         kept: KeptRuns,
         mapper: Mapper,
     ) -> None:
         self._examples, self._costs, self._kept, self._mapper = examples, costs, kept, mapper
+        self._problem = problem
         self._scoring = ExampleProgress(examples)
         self._totals = [_Totals(costs.size) for _ in range(examples.algorithm.statistic_count)]
 
@@ -190,7 +206,10 @@ class ExampleGridSearch(Solver):
         examples.unless_kept(self._score, collect, self._kept, by_weight)
 
     def _score(self, indices: list[int], collect: Callable[[int, Runs], None]) -> None:
-        examples, costs = self._examples, self._costs
+        problem, examples, costs = self._problem, self._examples, self._costs
+        work = costs.work([examples.instances[index] for index in indices], problem.runner.check)
+        work += len(set(examples.weights)) * costs.size * _SUMMING_WORK
+        problem.effort.undertake(work, examples.algorithm.patience(problem.domain.steps or {}))
         if costs.uses_maps:
             self._mapper.each(examples.subjects(indices), costs.of, collect)
         else:

@@ -3,7 +3,7 @@
 import enum
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Self, TypeAlias
@@ -181,6 +181,18 @@ class WholeCostInstance(Instance):
         return ExampleMap(tree, fraction_bits=self.fraction_bits)
 
 
+class LineScorer(ABC):
+    """Finds an instance's costs on whole lines of multiples, sooner than by running each."""
+
+    @abstractmethod
+    def __call__(self, instance: Any, check: Check) -> Runs:
+        """Return the instance's costs on all the lines."""
+
+    @abstractmethod
+    def work(self, instances: Sequence[Any], check: Check) -> float:
+        """Forecast the work for these instances, from counts alone."""
+
+
 class StepwiseAlgorithm(Algorithm):
     """An algorithm whose score on each example is constant on each cell of a map."""
 
@@ -216,11 +228,12 @@ class StepwiseAlgorithm(Algorithm):
         """Return the settings that people use without tuning. What they leave out is tuned."""
         return {}
 
-    def line_scorer(
-        self, reduced: ReducedSpace, lines: LatticeLines
-    ) -> Callable[[Any, Check], Runs] | None:
-        """Return what finds an instance's costs on all the lines, if that beats running each."""
+    def line_scorer(self, reduced: ReducedSpace, lines: LatticeLines) -> LineScorer | None:
         return None
+
+    def patience(self, steps: Mapping[str, Fraction]) -> float:
+        """Return the factor on the work that a search of these steps' multiples is allowed."""
+        return 1
 
     def check_examples(self, examples: Sequence[Any], *, threads: int, mapped: bool) -> None:
         """Quickly refuse examples of the wrong kind or size, to be run or mapped on `threads`."""

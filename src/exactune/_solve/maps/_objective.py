@@ -64,8 +64,11 @@ class MapObjective(Objective):
         domain = Domain.checked(algorithm.searched_space(request), request, goal)
         # The domain that the user asked for. A problem may have just a part of it.
         self.whole_domain = domain
-        is_listed = domain.steps is not None and domain.reduced.has_a_polytope
-        self._grid = grid = quickest_costs(algorithm, domain) if is_listed else None
+        # None without a step, or where its multiples are too many to list.
+        self._grid = grid = None
+        if domain.steps is not None and domain.reduced.has_a_polytope:
+            with suppress(LimitError):
+                self._grid = grid = quickest_costs(algorithm, domain)
         self._kept_runs = KeptRuns()
         needs_maps = grid.uses_maps if grid else (goal is not Goal.SCORE and not domain.steps)
         threads = min(request.runner.threads, len(examples))
@@ -142,11 +145,12 @@ class MapObjective(Objective):
     # The proof.
 
     def solver(self, problem: Problem, start: Scored | None) -> Solver:
-        if not problem.reduced.has_a_polytope:
+        has_steps = problem.domain.steps is not None
+        if self._grid and has_steps:
+            examples, mapper = self.weighted(problem), self.mapper(problem, Detail.CUTS)
+            return ExampleGridSearch(problem, examples, self._grid, self._kept_runs, mapper)
+        if has_steps or not problem.reduced.has_a_polytope:
             return DirectSolver(self.ideal(problem), None)
-        if self._grid and problem.domain.steps is not None:
-            mapper = self.mapper(problem, Detail.CUTS)
-            return ExampleGridSearch(self.weighted(problem), self._grid, self._kept_runs, mapper)
         return self.cell_solver(problem)
 
     def cell_solver(self, problem: Problem) -> Solver:
@@ -238,7 +242,8 @@ class MapObjective(Objective):
         """Say whether every example has a map. If a finished search kept none, try to find them."""
         if self.kept_maps(problem):
             return True
-        is_small = self._grid.is_small if self._grid else problem.reduced.has_a_polytope
+        is_small = problem.reduced.has_a_polytope and not problem.domain.steps
+        is_small = self._grid.is_small if self._grid else is_small
         if problem.runner.stop or self._is_unmappable or not is_small:
             return False
         runner = problem.runner.renewed()

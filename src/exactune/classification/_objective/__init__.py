@@ -71,6 +71,10 @@ class ClassifierObjective(UndecidedObjective):
             self._refuse_untunable(problem)
         return problem
 
+    @property
+    def entry_count(self) -> int:
+        return self.rule.table.size
+
     def check_requirement(self, requirement: Requirement) -> None:
         if not self.outcome_names:
             raise InputError(

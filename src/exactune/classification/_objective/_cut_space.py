@@ -10,7 +10,7 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import accumulate, count
 
-from exactune._errors import InputError, LimitError
+from exactune._errors import InputError
 from exactune._solve import Domain, Goal, Request, undecided_domain
 from exactune.classification._rules import CutRule
 from exactune.geometry.internal import (
@@ -26,8 +26,6 @@ from exactune.geometry.internal import (
     with_constraints,
     with_ranges,
 )
-
-_MAX_MULTIPLES = 100_000
 
 
 class CutSpace:
@@ -94,11 +92,11 @@ class CutSpace:
         )
         return undecided_domain(weights, for_weights, Goal.TUNE)
 
-    def multiples(self) -> list[Fraction]:
-        """Return the multiples of the step, from the lowest that a cut may take to the highest."""
+    @property
+    def counts(self) -> tuple[int, int]:
+        """The lowest and the highest place of any cut, in steps."""
         assert self.step
-        first, last = self.ranges[0][0] // self.step, self.ranges[-1][1] // self.step
-        return [n * self.step for n in range(first, last + 1)]
+        return self.ranges[0][0] // self.step, self.ranges[-1][1] // self.step
 
     def place_cut(self, cut: int, below: Fraction | None, above: Fraction | None) -> Fraction:
         """Return a short decimal for the cut of this index, above `below` and at most `above`.
@@ -133,11 +131,6 @@ def _in_rising_order(ranges: Sequence[Range], step: Fraction | None) -> list[Ran
     if any(low > high for low, high in tight):
         among = " among the multiples of the step" if step else ""
         raise InputError(f"the limits leave no cuts in rising order{among}; loosen them")
-    if step and (places := (tight[-1][1] - tight[0][0]) // step) > _MAX_MULTIPLES:
-        raise LimitError(
-            f"the step gives a cut {places:,} places, and the limit is {_MAX_MULTIPLES:,}; "
-            "take a larger step, narrow the limits, or leave the step out"
-        )
     return tight
 
 

@@ -44,6 +44,7 @@ from exactune._solve import (
     examples_to_fit,
     least_squares_fit,
 )
+from exactune.classification._classes import Indices
 from exactune.classification._columns import AlignedScores
 from exactune.classification._metrics import OUTCOMES, GroundTruth, Metric
 from exactune.classification._objective import EQUAL, ClassifierObjective
@@ -68,6 +69,10 @@ _PENALTY = 1e4
 # Where no threshold keeps a margin on the precision, the advice flags this share of the rows that
 # the safest does.
 _SAFER_SHARE = Fraction(3, 5)
+# Up to so many multiples of a step are simply listed.
+_FEW_MULTIPLES = 50
+# The work of finding the best cuts: for each row, and under a step for each place that is tested.
+_WORK_PER_ROW, _WORK_PER_PLACE = 1e-7, 3e-6
 
 
 def best_cuts(
@@ -82,7 +87,7 @@ def best_cuts(
     keys = values.keys[rows]
     # A place is where a cut may fall among the sorted rows, given as the number of rows below it.
     if allowed.step:
-        inner = np.searchsorted(keys, values.least_keys(allowed.multiples()))
+        inner = _places_of_multiples(values, rows, allowed.step, *allowed.counts)
         places = np.unique(np.concatenate([[0], inner, [len(rows)]]))
     else:
         places = np.flatnonzero(np.concatenate([[True], keys[1:] != keys[:-1], [True]]))
@@ -101,6 +106,21 @@ def best_cuts(
         allowed.place_cut(c, number(p - 1), number(p)) for c, p in enumerate(places[found].tolist())
     )
     return list(accumulate(cuts, max)), truth.score_of(merit)
+
+
+def _places_of_multiples(
+    values: ExactScores, rows: Indices, step: Fraction, first: int, last: int
+) -> Indices:
+    """Return the places among the sorted rows of at least the multiples from `first` to `last`."""
+    keys = values.keys[rows]
+    if last - first > _FEW_MULTIPLES:
+        # A gap of a whole step holds a multiple, so only the narrower gaps need exact arithmetic.
+        places = np.flatnonzero(keys[1:] != keys[:-1]) + 1
+        narrow = places[~values.are_apart(keys[places - 1], keys[places], step)]
+        if 2 * len(narrow) < last - first:
+            below, above = ([values.number(r) // step for r in rows[narrow - n]] for n in (1, 0))
+            return np.setdiff1d(places, narrow[np.equal(below, above)], assume_unique=True)
+    return np.searchsorted(keys, values.least_keys([n * step for n in range(first, last + 1)]))
 
 
 class CutObjective(ClassifierObjective):
@@ -206,6 +226,14 @@ class CutObjective(ClassifierObjective):
     ) -> list[Fraction | None]:
         found = (self.with_best_cuts(problem, weights, check) for weights in settings)
         return [each and each.score for each in found]
+
+    def work_per_multiple(self, problem: Problem) -> float:
+        work = super().work_per_multiple(problem) + _WORK_PER_ROW * self.size
+        if self._allowed.step:
+            first, last = self._allowed.counts
+            # About size / multiples of the gaps between the rows are narrower than a step.
+            work += _WORK_PER_PLACE * min(last - first, 2 * self.size**2 / (last - first + 1))
+        return work
 
     def _nearest_best(self, problem: Problem, weights: Setting) -> Scored:
         """Return `with_best_cuts` under as many of the first requirements as can be met."""

@@ -62,7 +62,7 @@ class TracedObjective(CustomObjective):
                 f"On plain floats the answer scores {plain:.9g}, not {score:.9g}, because rounding "
                 "decides a comparison there; compute with Fractions at exact_params."
             )
-        if problem.domain.steps is not None and is_optimal:
+        if is_optimal and problem.domain.is_listable:
             # On floats a nearby multiple of the step may beat the answer, so try the nearest.
             lattice = problem.domain.lattice
             count = max(_MAX_FLOAT_RUNS // len(examples.instances), 9)

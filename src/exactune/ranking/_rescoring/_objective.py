@@ -92,6 +92,10 @@ class FirstCandidates(UndecidedObjective):
             lambda weights: np.frombuffer(collection.rankings(weights, 1, never_stop), np.int64)
         )
 
+    @property
+    def entry_count(self) -> int:
+        return len(self._merits.values) * len(self.algorithm.space.names)
+
     def _firsts(self, setting: Setting) -> NDArray[np.int64]:
         """Return the row of each list's first candidate."""
         return self._firsts_by_weights(tuple(self.features.weights(setting)))
