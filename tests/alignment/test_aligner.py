@@ -159,12 +159,12 @@ def test_bad_input_is_named(make, error, message):
         make()
 
 
-@pytest.mark.parametrize(("helped", "opening"), [(1, 6), (40, 1)])
+@pytest.mark.parametrize(("helped", "opening"), [(1, 6), (40, 2)])
 def test_the_stable_setting_moves_toward_the_default_unless_the_lead_is_clear(helped, opening):
     # Only gaps far cheaper than BLAST's recover the first kind of pair, and any do for the second.
-    rows = [("WWKA-CCWW", "WW-AKCCWW")] * helped
+    rows = [("WW-KACCWW", "WWAK-CCWW")] * helped
     rows += [("WWACC", "WWACC")] * 8
     pairs = [Pair(a + "W" * n, b + "W" * n) for n, (a, b) in enumerate(rows)]
-    result = et.tune(Aligner(open=(1, 20), extend=1), pairs, step=1)
-    assert result.exact_params == {"open": 1}
+    result = et.tune(Aligner(open=(2, 12), extend=1), pairs, step=1)
+    assert result.exact_params == {"open": 2}
     assert result.stable() == {"open": opening}

@@ -18,7 +18,6 @@ from exactune.clustering._examples import independent_examples
 from exactune.custom import Traced
 
 
-
 def blobs(count, rows=None, seed=0):
     """Examples of 20 points, each drawn afresh or from so many rows."""
     rng = np.random.default_rng(seed)
