@@ -127,7 +127,8 @@ def test_a_baseline_that_serves_too_few_is_neither_the_answer_nor_the_advice():
     values, baseline = [[10], [2]] * 5, {"fee": 10, "unit": 0}
     result = et.tune(Tariff(min_share=1), values, step=1, baseline=baseline, **QUIET)
     assert (result.score, result.baselines["baseline"].score) == (2, 5)
-    assert sum(result.advice().params.values()) == 2
+    # At 2, half of the buyers are indifferent, so the advice is a step lower.
+    assert sum(result.advice().params.values()) == 1
 
 
 @pytest.mark.parametrize(

@@ -45,6 +45,11 @@ RELEASED_OPTIMUM = EXPECTED["family_file_matrix"][-1]
 EXPECTED["family_file_matrix"][-1] = "Fraction(11, 12)"
 # An export prints its `accuracy` under the name that all families share.
 EXPECTED["export"][1] = EXPECTED["export"][1].replace("accuracy=", "score=")
+# Held-out scores that are worked out anew follow today's rule for stable prices.
+EXPECTED["result_resampled"][-2] = EXPECTED["result_resampled"][-2].replace(
+    "score=9.125, error=3.15155384956, gain=0.75, gain_error=0.433012701892",
+    "score=8.3675, error=3.02792661459, gain=-0.00749999999999984, gain_error=0.0025",
+)
 OPEN_ALL = """
 import pickle, sys
 from fractions import Fraction

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from exactune._errors import InputError
 from exactune._io import row_index
-from exactune._numbers import Setting, as_float, from_text, setting_as_text, to_text
+from exactune._numbers import Setting, as_text, from_text, setting_as_text, to_text
 from exactune._report import ScoreStyle, Section
 from exactune._results import (
     Definition,
@@ -26,6 +26,12 @@ from exactune.pricing._stable import slightly_lower, stable_prices
 
 # The families' arguments that hold words. In the others, a saved text is a fraction.
 _IN_WORDS = ("items", "demand", "ties", "bundles")
+
+
+class _Unquoted(str):
+    """A number's text, which stands without quotes in a printed list."""
+
+    __repr__ = str.__str__
 
 
 class PriceDefinition(Definition, Seller):
@@ -50,8 +56,9 @@ class PriceDefinition(Definition, Seller):
         )
 
     def __repr__(self) -> str:
-        (_, first), *rest = self._written(lambda x: as_float(x) if x % 1 else int(x)).items()
-        return f"{self.name}({first!r}, {', '.join(f'{name}={x!r}' for name, x in rest)})"
+        (_, first), *rest = self._written(lambda x: _Unquoted(as_text(x))).items()
+        named = ", ".join(f"{name}={x!r}" for name, x in rest)
+        return f"{type(self).__name__.removesuffix('Definition')}({first!r}, {named})"
 
     def settings(self) -> dict[str, Any]:
         return self._written(to_text)
