@@ -1,5 +1,8 @@
 """Print the benchmark tables as Markdown: `python -m benchmarks [SECTION ...]`."""
 
+import re
+from pathlib import Path
+
 import click
 
 from benchmarks import (
@@ -27,7 +30,7 @@ from benchmarks import (
     requirements,
     rescoring,
 )
-from benchmarks.measure import print_table
+from benchmarks.measure import DATA, as_markdown, print_table
 
 SECTIONS = {
     "clustering-speed": clustering.speed,
@@ -79,15 +82,38 @@ SECTIONS = {
     "paper-methods": cells.methods,
     "paper-growth": output_sensitivity.growth,
 }
+# The sections that read the public data.
+WITH_DATA = re.compile(
+    "(records|ranking|rescoring|growth)-.*|alignment-(speed|optuna|classes)|pricing-advice"
+    "|classification-speed|requirements|advice(-maps|-time)?|it-ends|annealing(-folds)?"
+)
+MANUAL = Path(__file__).parents[1] / "docs" / "benchmarks.md"
+# Targets guide the work on speed. They tell users nothing, so the manual leaves them out.
+TARGET_COLUMNS = {"Must", "Aim", "Meets", "May trail by"}
 
 
 @click.command()
 @click.argument("sections", nargs=-1, type=click.Choice(list(SECTIONS)))
-def main(sections: tuple[str, ...]) -> None:
+@click.option("--write", is_flag=True, help="Also replace the tables in docs/benchmarks.md.")
+def main(sections: tuple[str, ...], write: bool) -> None:
     """Measure the named sections, or all of them. Run nothing else meanwhile."""
     for name in sections or SECTIONS:
         click.echo(f"\n{name}\n")
-        print_table(SECTIONS[name]())
+        if WITH_DATA.fullmatch(name) and not DATA.is_dir():
+            click.echo(f"Skipped: there are no public data in {DATA}. Set EXACTUNE_DATA.")
+            continue
+        rows = print_table(SECTIONS[name]())
+        if write:
+            write_to_manual(name, rows)
+
+
+def write_to_manual(name: str, rows: list[list[str]]) -> None:
+    """Replace the table under the comment that names the section, if the manual shows one."""
+    shown = [column for column, title in enumerate(rows[0]) if title not in TARGET_COLUMNS]
+    lines = (as_markdown([row[i] for i in shown], is_header=row is rows[0]) for row in rows)
+    table = "".join(f"{line}\n" for line in lines)
+    old_table = rf"(?<=<!-- {name} -->\n\n)(\|.*\n)*"
+    MANUAL.write_text(re.sub(old_table, lambda _: table, MANUAL.read_text("utf-8")), "utf-8")
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ import exactune as et
 from benchmarks import alignment, annealing, classification, clustering, ranking, rescoring
 from benchmarks.annealing import Work
 from benchmarks.clustering_new_data import NEW_EXAMPLES, TRAINING_EXAMPLES, subsamples
-from benchmarks.measure import Table, verdict
+from benchmarks.measure import DATA, Table, verdict
 from benchmarks.versus_optuna import Suggest
 from exactune._results import Family, definition_of, record_of
 from exactune._runtime import Runner
@@ -130,8 +130,6 @@ def _new_scores(task: Task, seed: int) -> list[float]:
 def on_new_data() -> Table:
     peers = ["Optimum", "Smooth fit", "CMA-ES", "Hill climbing", "Untuned"]
     yield ["Work", "Examples", "Advice", *peers, "Gain over the optimum", "Meets"]
-    if not classification.has_data():
-        return
     warnings.simplefilter("ignore", UserWarning)
     leads = []
     for task in tasks():
@@ -205,7 +203,7 @@ def from_maps() -> Table:
         "Digits, loss": _digits,
         "Wine, loss": partial(_wine, standardize=False),
         "Wine, standardised, loss": partial(_wine, standardize=True),
-        **({"Proteins, accuracy": _proteins} if alignment.DATA.is_dir() else {}),
+        "Proteins, accuracy": _proteins,
     }
     for name, draw in draws.items():
         scores = np.array([_mapped_scores(draw(seed), seed) for seed in SEEDS])
@@ -263,12 +261,10 @@ def _timed_works(folder: Path) -> Iterator[tuple[str, Family, Any, list[str]]]:
     first = clustering.WORKLOADS[0]
     mix = Linkage(first.components, cut="best")
     yield "single, complete; 100 sets of 250", mix, first.draw(100, 0), []
-    if not classification.has_data():
-        return
     yield "180 protein pairs", Aligner("BLOSUM62"), _protein_pairs(), []
     five = classification.diamonds("accuracy", 5).on(np.arange(3000))
     yield "Five diamond models, 3,000 rows", five.family, five.predictions, []
-    three, files = classification.diamonds("accuracy", 3), alignment.DATA / "predictions"
+    three, files = classification.diamonds("accuracy", 3), DATA / "predictions"
     command = ["blend", *(f"{n}={files}/diamonds/{n}.csv.gz" for n in three.models)]
     command += ["--labels", f"{files}/diamonds/labels.csv.gz", "--label", "cut"]
     yield "Three diamond models", three.family, three.predictions, command

@@ -1,12 +1,10 @@
 """Tuning and mapping gap costs: against the speed targets, and against Optuna."""
 
-import os
 from collections import defaultdict
 from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
 from itertools import combinations, islice
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +14,7 @@ from Bio import AlignIO
 
 import exactune as et
 from benchmarks.measure import (
+    DATA,
     Table,
     in_new_process,
     median_multiple,
@@ -26,7 +25,6 @@ from benchmarks.measure import (
 from benchmarks.versus_optuna import compare
 from exactune.alignment import Aligner, Pair, read_pairs
 
-DATA = Path(os.environ.get("EXACTUNE_DATA", Path(__file__).parents[2] / "shared" / "data"))
 ALIGNMENTS = DATA / "alignments"
 AMINO_ACIDS = list("ACDEFGHIKLMNPQRSTVWY")
 
@@ -76,13 +74,9 @@ WORKLOADS = [
         "`partition`, 320 residues, end gaps too", et.partition, pair_near_320, 10000, 4000, True
     ),
 ]
-SKIPPED = [[f"Skipped: there are no reference alignments in {ALIGNMENTS}"]]
 
 
 def speed() -> Table:
-    if not ALIGNMENTS.is_dir():
-        yield from SKIPPED
-        return
     yield ["Work", "Cells", "B", "Time", "Must", "Aim", "Meets", "Peak memory"]
     for workload in WORKLOADS:
         yield in_new_process(_speed_row, workload)
@@ -121,9 +115,6 @@ def _ribosomal_row() -> list[str]:
 
 
 def against_optuna() -> Table:
-    if not ALIGNMENTS.is_dir():
-        yield from SKIPPED
-        return
     yield ["Tuner", "Time", "Training accuracy", "Accuracy on new pairs"]
     family, pairs, new = Aligner("BLOSUM62"), protein_pairs(), protein_pairs(6, 12)
     yield from compare(family, pairs, new, gap_costs)
@@ -133,9 +124,6 @@ def against_optuna() -> Table:
 
 def gain_of_classes() -> Table:
     """Each of ten splits holds out a tenth of the families, so every family is scored once."""
-    if not ALIGNMENTS.is_dir():
-        yield from SKIPPED
-        return
     paths = sorted((ALIGNMENTS / "protein").iterdir())
     order = np.random.default_rng(0).permutation(len(paths))
     families = [read_pairs(paths[index], core="upper") for index in order]

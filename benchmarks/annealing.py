@@ -181,8 +181,6 @@ def _mean_of(tuner: Callable[[Work, int], Tuned], work: Work, seeds: range) -> t
 def against_peers() -> Table:
     """The limit is a share of CMA-ES's time, and the whole call must end within all of it."""
     yield ["Work", "Limit", "exactune", "CMA-ES", "Greedy", "Optuna", "May trail by", "Meets"]
-    if not (classification.has_data() and ranking.DATA.is_dir()):
-        return
     for name, make, share, slack, has_optuna in [
         ("Six runs, nDCG@10", six_runs, 0.8, 0.0005, True),
         ("Diamonds, five models, accuracy", partial(_diamonds, "accuracy", 5), 0.5, 0.0002, True),
@@ -221,7 +219,7 @@ def against_peers() -> Table:
 def on_training_folds() -> Table:
     """Each of MQ2008's folds trains on three of its five parts, with half of CMA-ES's time."""
     yield ["Parts", "Limit", "exactune", "CMA-ES"]
-    for fold in range(5) if rescoring.DATA.is_dir() else ():
+    for fold in range(5):
         parts = [f"S{(fold + offset) % 5 + 1}" for offset in range(3)]
         work = _all_candidates(*rescoring.mq2008(f"part in {parts}"))
         with threadpool_limits(1):

@@ -12,8 +12,7 @@ from scipy.optimize import minimize
 from sklearn.metrics import cohen_kappa_score
 
 import exactune as et
-from benchmarks.alignment import DATA
-from benchmarks.measure import Table, peak_megabytes, verdict
+from benchmarks.measure import DATA, Table, peak_megabytes, verdict
 from exactune._results import Family
 from exactune.classification import Blend, ClassWeights, CutPoints, Predictions
 
@@ -21,10 +20,6 @@ MODELS = ["hgb", "rf", "knn", "lr", "nb"]
 KINDS = ["Fair", "Good", "Very Good", "Premium", "Ideal"]
 FIRST_THREE = ["exp302_large_cope", "exp302_stage1", "exp306_clean"]
 HALFWAY = [1.5, 2.5, 3.5, 4.5, 5.5]
-
-
-def has_data() -> bool:
-    return (DATA / "predictions").is_dir()
 
 
 @cache
@@ -140,8 +135,6 @@ def _timed(run: Callable[[], Any], repeats: int) -> tuple[float, Any]:
 
 def speed() -> Table:
     yield ["Work", "Time", "Score", "Peer", "Its score", "Ratio", "Must", "Aim", "Meets", "Memory"]
-    if not has_data():
-        return
     # The work, its gap, how often to time it, and the targets as multiples of the peer's time.
     for name, work, gap, repeats, must, aim in [
         ("Essays, kappa, `exp306_large`", essays("exp306_large"), 0, 9, 1 / 20, 1 / 100),
@@ -149,7 +142,7 @@ def speed() -> Table:
         ("Three models' weights with the cuts, `gap=0.002`", essays(*FIRST_THREE), 0.002, 1, 60, 0),
         ("Diamonds, accuracy: hgb, rf, knn", diamonds("accuracy", 3), 0, 5, 1 / 3, 1 / 10),
         ("and lr", diamonds("accuracy", 4), 0, 3, 1, 1 / 3),
-        ("and nb", diamonds("accuracy", 5), 0, 1, 30, 3),
+        ("and nb", diamonds("accuracy", 5), 0, 1, 30, 1),
         (
             "Diamonds, `f1_macro`, class weights, `gap=0.005`",
             diamonds("f1_macro", 1),

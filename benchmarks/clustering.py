@@ -43,9 +43,9 @@ class Workload(NamedTuple):
 
 
 WORKLOADS = [
-    Workload(["single", "complete"], 250, 100, 56, 30),
+    Workload(["single", "complete"], 250, 100, 56, 18),
     Workload(["single", "complete"], 500, 10, 72, 40),
-    Workload(["ward", "single"], 250, 100, 160, 100),
+    Workload(["ward", "single"], 250, 100, 160, 60),
     Workload(["single", "complete", "complete:cosine"], 100, 100, 280, 180),
     Workload(["average", "complete", "average:cosine", "complete:cosine"], 100, 30, 750, 400),
 ]

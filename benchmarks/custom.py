@@ -83,7 +83,6 @@ def against_rivals() -> Table:
             "exactune": partial(_by_exactune, sets[0]),
             "Grid of 0.1": partial(max, grid, key=partial(_accuracy, tables[0])),
             "Optuna, 100 trials": partial(_by_optuna, tables[0], 100),
-            "Optuna, 1,000 trials": partial(_by_optuna, tables[0], 1000),
             "Equal weights": lambda: [1, 1, 1],
         }
         for name, tuner in tuners.items():

@@ -15,8 +15,7 @@ import pandas as pd
 
 import exactune as et
 from benchmarks import classification, ranking
-from benchmarks.alignment import DATA
-from benchmarks.measure import Table, verdict
+from benchmarks.measure import DATA, Table, verdict
 from benchmarks.records import family_of, half
 from exactune._results import Family
 from exactune.classification import Blend, ClassWeights, Predictions
@@ -157,7 +156,7 @@ def write_deep_runs(folder: Path) -> list[str]:
 
 def by_default() -> Table:
     yield ["Work", "Time", "Status", "Score", "Bound", "Meets"]
-    for name, make in WORKS.items() if DATA.is_dir() else ():
+    for name, make in WORKS.items():
         (family, examples), began = make(), time.perf_counter()
         result = et.tune(family, examples, n_jobs=1, progress=False)
         seconds = time.perf_counter() - began

@@ -85,7 +85,7 @@ def _time_and_memory(name: str, tenths: int) -> tuple[int, float, float]:
 
 def examples_growth() -> Table:
     yield ["First row of", "Examples", "Time", "Growth", "Peak memory", "Growth"]
-    for name in ["clustering", *["alignment"] * alignment.ALIGNMENTS.is_dir(), "pricing"]:
+    for name in ["clustering", "alignment", "pricing"]:
         few, many = (in_new_process(_time_and_memory, name, tenths) for tenths in (1, 10))
         yield [
             name,
@@ -114,9 +114,8 @@ def threads_growth() -> Table:
         )
         for each in clustering.WORKLOADS
     }
-    if alignment.ALIGNMENTS.is_dir():
-        pairs = alignment.protein_pairs()
-        work["180 protein pairs"] = partial(et.tune, Aligner("BLOSUM62"), pairs, progress=False)
+    pairs = alignment.protein_pairs()
+    work["180 protein pairs"] = partial(et.tune, Aligner("BLOSUM62"), pairs, progress=False)
     for prices in (pricing.WORKLOADS[3], pricing.WORKLOADS[5]):
         work[prices.name] = partial(prices.tune, prices.values())
     work["For comparison: hashing"] = _hash

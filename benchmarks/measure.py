@@ -1,6 +1,7 @@
-"""Time and memory."""
+"""Time, memory, verdicts, and where the public data lie."""
 
 import multiprocessing
+import os
 import statistics
 import time
 from collections.abc import Callable, Iterator
@@ -8,16 +9,26 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
+# docs/benchmarks.md lists the files and their sources.
+DATA = Path(os.environ.get("EXACTUNE_DATA", Path(__file__).parents[2] / "shared" / "data"))
+
 Value = TypeVar("Value")
 # A header, then rows.
 Table: TypeAlias = Iterator[list[str]]
 
 
-def print_table(table: Table) -> None:
-    for number, row in enumerate(table):
-        print(f"| {' | '.join(row)} |", flush=True)
-        if number == 0:
-            print("|---" * len(row) + "|")
+def print_table(table: Table) -> list[list[str]]:
+    """Print each row as soon as it is measured, and return them all."""
+    rows = []
+    for row in table:
+        print(as_markdown(row, is_header=not rows), flush=True)
+        rows.append(row)
+    return rows
+
+
+def as_markdown(row: list[str], *, is_header: bool) -> str:
+    line = f"| {' | '.join(row)} |"
+    return f"{line}\n{'|---' * len(row)}|" if is_header else line
 
 
 def median_seconds(work: Callable[[], object], repeats: int) -> float:

@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import exactune as et
-from benchmarks.alignment import DATA
-from benchmarks.measure import Table
+from benchmarks.measure import DATA, Table
 from benchmarks.price_lists import SERVICES, service_values
 from benchmarks.pricing import WORKLOADS
 from exactune.pricing import ItemPrices, Tariff

@@ -97,13 +97,14 @@ def _speed_row(workload: Workload) -> list[str]:
 
 
 def against_evolution() -> Table:
-    yield ["Work", "exactune, with a proof", "Differential evolution", "Ratio"]
+    yield ["Work", "exactune, with a proof", "Differential evolution", "Ratio", "Meets"]
     for workload in WORKLOADS[2:]:
         values = workload.values()
         own, other = median_multiple(
             partial(workload.tune, values), partial(_by_evolution, workload, values), 9, 1
         )
-        yield [workload.name, f"{own:.2g} s", f"{other:.2g} s", f"{own / other:.1f}"]
+        times = f"{own:.2g} s", f"{other:.2g} s", f"{own / other:.1f}"
+        yield [workload.name, *times, verdict(own / other, np.inf, 1)]
 
 
 def against_rivals() -> Table:
@@ -113,8 +114,7 @@ def against_rivals() -> Table:
         tuners: dict[str, Callable[..., tuple[list[float], str]]] = {
             "exactune": _by_exactune,
             "Differential evolution": _by_evolution,
-            "Optuna, 100 trials": partial(_by_optuna, trials=100),
-            "Optuna, 1,000 trials": partial(_by_optuna, trials=1000),
+            "Optuna": _by_optuna,
         }
         if workload.buyers <= MILP_BUYERS:
             tuners["HiGHS"] = _by_integer_program
@@ -145,9 +145,7 @@ def _by_evolution(workload: Workload, values: NDArray[np.float64]) -> tuple[list
     return list(found.x), ""
 
 
-def _by_optuna(
-    workload: Workload, values: NDArray[np.float64], trials: int
-) -> tuple[list[float], str]:
+def _by_optuna(workload: Workload, values: NDArray[np.float64]) -> tuple[list[float], str]:
     ceilings = workload.ceilings(values)
 
     def profit(trial: optuna.Trial) -> float:
@@ -156,7 +154,7 @@ def _by_optuna(
 
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=0))
-    study.optimize(profit, n_trials=trials)
+    study.optimize(profit, n_trials=100)
     return list(study.best_params.values()), ""
 
 

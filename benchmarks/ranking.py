@@ -10,15 +10,13 @@ from typing import Any
 import numpy as np
 
 import exactune as et
-from benchmarks import alignment
-from benchmarks.measure import Table, in_new_process, median_seconds, peak_megabytes, verdict
+from benchmarks.measure import DATA, Table, in_new_process, median_seconds, peak_megabytes, verdict
 from exactune._numbers import exact
 from exactune._results import definition_of
 from exactune._runtime import Runner
 from exactune._solve import Goal, Request
 from exactune.ranking import Fusion, Query, read_runs
 
-DATA = alignment.DATA / "rankings"
 RUNS = ["bm25", "splade", "repllama", "tasb", "ada2", "bm25_rm3"]
 # The number of runs, the gap, and how many times as fast as ranx the Must and the Aim are.
 TARGETS = [(2, 0, 5, 20), (3, 0, 20, 100), (4, 0, 10, 50), (5, 0.01, 10, np.inf)]
@@ -29,8 +27,8 @@ _tune = partial(et.tune, n_jobs=1, progress=False)
 
 @cache
 def queries_of(count: int) -> list[Query]:
-    runs = {name: DATA / f"{name}.run.gz" for name in RUNS[:count]}
-    return read_runs(runs, DATA / "qrels.txt.gz")
+    runs = {name: DATA / "rankings" / f"{name}.run.gz" for name in RUNS[:count]}
+    return read_runs(runs, DATA / "rankings" / "qrels.txt.gz")
 
 
 def plain_run(names: Sequence[str], queries: list[Query]) -> Callable[[Mapping[str, Any]], float]:
@@ -38,10 +36,6 @@ def plain_run(names: Sequence[str], queries: list[Query]) -> Callable[[Mapping[s
     request = Request(queries, None, Runner(n_jobs=1, progress=False))
     problem = definition_of(Fusion(names)).prepare(request, Goal.SCORE)
     return lambda params: float(problem.score({n: exact(x, n) for n, x in params.items()}))
-
-
-def _needs_data(section: Callable[[], Table]) -> Callable[[], Table]:
-    return section if DATA.is_dir() else lambda: iter([[f"Skipped: there is no {DATA}"]])
 
 
 def _ranx_grid(names: Sequence[str], queries: list[Query]) -> Callable[[], dict[str, float]]:
@@ -63,7 +57,6 @@ def _timed(work: Callable[[], Any], repeats: int) -> tuple[float, Any]:
     return median_seconds(lambda: outcomes.append(work()), repeats), outcomes[0]
 
 
-@_needs_data
 def speed() -> Table:
     yield ["Runs", "exactune", "nDCG@10", "ranx", "nDCG@10", "As fast", "Must", "Aim", "Meets"]
     # The first call compiles.
@@ -87,7 +80,6 @@ def speed() -> Table:
         ]
 
 
-@_needs_data
 def growth() -> Table:
     yield ["Queries", "Reading", "Tuning", "Times the 97", "Peak memory", "Meets"]
     small = median_seconds(partial(_tune, Fusion(RUNS[:3]), queries_of(3)), 5)

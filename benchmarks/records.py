@@ -16,9 +16,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import kneighbors_graph
 
 import exactune as et
-from benchmarks.alignment import DATA
 from benchmarks.deduplication import FAR, OPTIONS, Candidates, pair_f1
-from benchmarks.measure import Table, in_new_process, peak_megabytes, verdict
+from benchmarks.measure import DATA, Table, in_new_process, peak_megabytes, verdict
 from exactune.clustering import Distances, Linkage, MixedMetric
 
 SETS = [("products", 4), ("sites", 4), ("sites", 8)]
@@ -69,7 +68,7 @@ def _by_optuna(data: Candidates) -> tuple[float, np.ndarray, float]:
 
 def against_optuna() -> Table:
     yield ["Records", "Optuna", "Its F1", "F1 in that time", "In a fifth of it", "Meets"]
-    for name, fields in SETS if DATA.is_dir() else ():
+    for name, fields in SETS:
         data, began = half(name, fields, "train"), time.perf_counter()
         peer, seconds = _by_optuna(data)[0], time.perf_counter() - began
         blocks = data.example().blocks()
@@ -87,7 +86,7 @@ def on_new_records() -> Table:
         *["Records", "Search", "With the advice", "Held out", "Advice", "Optimum", "Fitted"],
         *["Optuna", "Logistic regression's closure"],
     ]
-    for name, fields in SETS if DATA.is_dir() else ():
+    for name, fields in SETS:
         known, new = (half(name, fields, which) for which in ("train", "test"))
         began = time.process_time()
         result = et.tune(family_of(known), known.example().blocks(), **QUIET)

@@ -9,7 +9,7 @@ import numpy as np
 
 import exactune as et
 from benchmarks import rescoring
-from benchmarks.classification import FIRST_THREE, MODELS, has_data, read
+from benchmarks.classification import FIRST_THREE, MODELS, read
 from benchmarks.measure import Table
 from exactune._results import Family, definition_of
 from exactune._runtime import Runner
@@ -112,7 +112,7 @@ def on_new_data(splits: int = SPLITS, only: str = "") -> Table:
         "Advice",
         "Meets",
     ]
-    for work in works() if has_data() else ():
+    for work in works():
         for size in work.sizes if only in work.name else ():
             found = np.array(
                 list(filter(None, (_on_a_split(work, size, n) for n in range(splits))))

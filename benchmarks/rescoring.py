@@ -11,15 +11,13 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 import exactune as et
-from benchmarks import alignment
-from benchmarks.measure import Table, in_new_process, median_multiple, peak_megabytes, verdict
+from benchmarks.measure import DATA, Table, in_new_process, median_multiple, peak_megabytes, verdict
 from exactune import _native
 from exactune._checks import never_stop
 from exactune._numbers import as_integer_rows
 from exactune.geometry.internal import ReducedSpace
 from exactune.ranking import Candidates, Rescoring, read_candidates
 
-DATA = alignment.DATA / "candidates"
 DEV = "part == 'dev_other'"
 RANGES = {"attention": (1, 1), "lm": (0, 2), "words": (-5, 5), "ctc": (0, 3), "tokens": (-5, 5)}
 # By the number of features: the known least errors, and the aim as a multiple of the peer's time.
@@ -32,7 +30,7 @@ Lists = tuple[pd.DataFrame, list[str]]
 
 
 def read(name: str) -> pd.DataFrame:
-    return pd.read_csv(DATA / f"{name}.csv.gz")
+    return pd.read_csv(DATA / "candidates" / f"{name}.csv.gz")
 
 
 def speech(rows: str = DEV) -> Lists:
@@ -83,8 +81,6 @@ def _by_grid(frame: pd.DataFrame, starts: np.ndarray, ranges: dict) -> int:
 def speed() -> Table:
     """Each row tunes one more weight, beside `attention` at 1."""
     yield ["Tuned", "Errors", "Proof", "As a fusion", "Grid", "Multiple", "Meets"]
-    if not DATA.is_dir():
-        return
     frame = read("speech").query(DEV)
     judged = {"errors": frame["errors"], "lengths": frame["ref_words"]}
     lists, starts = Candidates(frame[list(RANGES)], frame["utterance"], **judged), _starts(frame)
@@ -119,8 +115,6 @@ def _read_and_tuned(path: Path) -> tuple[float, float, float]:
 def growth() -> Table:
     """Three weights, from a CSV file. Each copy of the lists has noise of its own in the scores."""
     yield ["Lists", "Reading", "Proof", "Peak memory", "Multiple", "Meets"]
-    if not DATA.is_dir():
-        return
     frame, rng, found = read("speech").query(DEV), np.random.default_rng(0), []
     for copies in (1, 10):
         many = pd.concat(

@@ -34,25 +34,19 @@ def compare(
     yield row("exactune", start, et.tune(family, examples, n_jobs=1, progress=False).exact_params)
 
     optuna.logging.set_verbosity(optuna.logging.WARNING)
-    for trials in (100, 1000):
-        start = time.perf_counter()
-        yield row(
-            f"Optuna, {trials:,} trials",
-            start,
-            suggest(_best_trial(family, examples, suggest, trials)),
-        )
+    start = time.perf_counter()
+    yield row("Optuna", start, suggest(_best_trial(family, examples, suggest)))
 
 
 def _best_trial(
     family: Family,
     examples: Sequence[Any],
     suggest: Suggest,
-    trials: int,
 ) -> optuna.trial.FrozenTrial:
-    """Optuna drives the family's fastest plain run."""
+    """Optuna drives the family's fastest plain run, for 100 trials."""
     score, sign = fastest_plain_run(family, examples), definition_of(family).sign
     study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=0))
-    study.optimize(lambda trial: sign * score(suggest(trial)), n_trials=trials)
+    study.optimize(lambda trial: sign * score(suggest(trial)), n_trials=100)
     return study.best_trial
 
 
