@@ -9,6 +9,8 @@ namespace {
 
 // How many documents beyond the present block are fetched into the processor's cache.
 constexpr std::size_t kFetchedAhead = 24;
+// Where more ranks than this count, the forms' ranges spare more comparisons than they cost.
+constexpr int kFewPlaces = 32;
 
 }  // namespace
 
@@ -53,12 +55,13 @@ OpenRanks::State OpenRanks::Narrower::narrow(const State& state, Signs& signs, d
     }
     keep_contenders(block, documents, signs);
     documents += block.size;
-    // Split the block. A new block ends wherever all later documents are surely below all earlier
-    // ones. `reach` is the least `below_first` from `end` on.
+    // Split the block wherever no pair spans the gap. `reach` is the earliest document in a pair
+    // with any from `end` on.
     ends_.clear();
     for (int end = std::ssize(kept_), reach = end; end > 0; --end) {
       if (reach >= end) ends_.push_back(end);
-      reach = std::min(reach, kept_[end - 1].below_first);
+      const std::span pairs = pairs_of(end - 1, end);
+      if (!pairs.empty()) reach = std::min(reach, pairs.front().earlier);
     }
     int first = 0, hits = block.earlier_hits;
     for (auto end = ends_.rbegin(); end != ends_.rend(); ++end) {
@@ -99,36 +102,45 @@ void OpenRanks::Narrower::put_in_order(const Block& block, const int* documents,
 }
 
 // Leaves in `kept_` the documents that can still count, roughly in the order of their ranks, and
-// fills in their standings. A document is dropped if others surely take all of the block's ranks
+// lists their pairs. A document is dropped if others surely take all of the block's ranks
 // that count.
 void OpenRanks::Narrower::keep_contenders(const Block& block, const int* documents, Signs& signs) {
   // `with_count` makes the number of runs a compile-time constant, or 0 if it is large.
   with_count(collection_.runs, [&](auto runs) { put_in_order<runs>(block, documents, signs); });
   kept_.clear();
+  pairs_.clear();
+  floors_.clear();
   const int places = collection_.depth() - block.rank;
   const bool ends_at_a_hit = collection_.counting == Counting::first_hit;
-  bool is_misordered = false;
+  const bool uses_ranges = std::min(places, block.size) > kFewPlaces && !ends_at_a_hit;
   for (const auto& [middle, form] : order_) {
     const int document = documents[form], own = std::ssize(kept_);
-    const std::size_t needed = std::size_t(own) * (own + 1) / 2 + 1;
-    if (standings_.size() < needed) standings_.resize(2 * needed);
-    Standing* row = &standing(own, 0);
-    int above = 0, below_first = 0;
-    for (int i = 0; i < own && above < places; ++i) {
+    const std::int64_t gain = collection_.gains[document];
+    const std::size_t first_pair = pairs_.size();
+    // Documents of equal gain are compared only to see whether one can be dropped.
+    const bool may_drop = own >= places || ends_at_a_hit;
+    const auto [low, high] = uses_ranges ? signs.range(form) : std::pair(0.0, 0.0);
+    int above = std::ranges::lower_bound(floors_, high, std::greater()) - floors_.begin();
+    signs.work += (own - above) / 16 + 4 * uses_ranges;
+    for (int i = above; i < own && above < places; ++i) {
+      const bool matters = kept_[i].gain != gain;
+      if (!matters && !may_drop) continue;
       Side side = signs.compare(kept_[i].form, form);
       // Of two documents that tie everywhere, the earlier in the collection wins.
       if (side == Side::zero) side = kept_[i].document < document ? Side::positive : Side::negative;
       const bool is_below = side == Side::positive;
-      row[i] = Standing(side);
-      is_misordered |= side == Side::negative;
+      if (matters & !is_below) pairs_.push_back({i, own, side == Side::both});
       above += is_below;
-      below_first += is_below & (below_first == i);
       // If only the first hit counts, one hit above a document is enough to drop it.
       if (ends_at_a_hit) above += places * (is_below & (kept_[i].gain > 0));
     }
-    if (above < places) kept_.push_back({form, document, collection_.gains[document], below_first});
+    if (above >= places) {
+      pairs_.resize(first_pair);
+      continue;
+    }
+    kept_.push_back({form, document, gain, pairs_.size()});
+    if (uses_ranges) floors_.push_back(own == 0 ? low : std::min(low, floors_.back()));
   }
-  is_misordered_ = is_misordered;
 }
 
 // Folds the block that starts at `first` in `kept_`, or keeps it open.
@@ -141,12 +153,7 @@ void OpenRanks::Narrower::fold_or_keep(Block block, int first, Signs& signs) {
     return;
   }
   const int end = first + block.size, last_rank = block.rank + block.size - 1;
-  std::size_t undecided = 0;
-  for (int later = first + 1; later < end; ++later) {
-    for (int i = first; i < later; ++i) {
-      undecided += (standing(later, i) == kUndecided) * (kept_[i].gain != kept_[later].gain);
-    }
-  }
+  const std::size_t undecided = std::ranges::count_if(pairs_of(first, end), &Pair::is_undecided);
   const std::size_t decided_terms = terms_.size();
   add_best_case(block, first, signs);
   // The best case is the block's true score if no open pair matters, if no hit can reach a rank
@@ -170,33 +177,30 @@ void OpenRanks::Narrower::fold_or_keep(Block block, int first, Signs& signs) {
 // lessers as the n-th smallest `lessers_above`.
 void OpenRanks::Narrower::add_best_case(const Block& block, int first, Signs& signs) {
   const int end = first + block.size;
-  for (std::int64_t floor = 0;;) {
-    // The level is the least gain above `floor`, which is the previous level, or 0 if there is
-    // none.
-    std::int64_t level = 0;
-    lessers_.clear();
+  const std::int64_t highest =
+      std::ranges::max(std::span(kept_).subspan(first, block.size), {}, &Kept::gain).gain;
+  for (std::int64_t floor = 0; floor < highest;) {
+    // The level is the least gain above `floor`, which is the previous level.
+    std::int64_t level = highest;
     hits_.clear();
-    for (int own = first; own < end; ++own) {
-      if (kept_[own].gain <= floor) {
-        lessers_.push_back(own);
-        continue;
-      }
-      if (level == 0 || kept_[own].gain < level) level = kept_[own].gain;
-      const Standing* row = &standing(own, 0);
-      int count = 0, threat = -1;
-      for (const int lesser : lessers_) {
-        count += row[lesser] == kBelow;
-        threat = ((threat < 0) & (row[lesser] == kUndecided)) ? kept_[lesser].form : threat;
-      }
-      for (int i = own + 1; is_misordered_ && i < end; ++i) {
-        count += (kept_[i].gain <= floor) * (standing(i, own) == kAbove);
-      }
-      for (int i = own + 1; threat < 0 && i < end; ++i) {
-        if (kept_[i].gain <= floor && standing(i, own) == kUndecided) threat = kept_[i].form;
-      }
-      hits_.push_back({count, kept_[own].form, threat});
+    for (int own = first, lessers = 0; own < end; ++own) {
+      const bool is_hit = kept_[own].gain > floor;
+      // A lesser holds its place in `hits_` for now, with the form -1.
+      hits_.push_back({lessers, is_hit ? kept_[own].form : -1, /*threat=*/-1});
+      lessers += !is_hit;
+      level = std::min(level, is_hit ? kept_[own].gain : level);
     }
-    if (level == 0) return;
+    // So far each earlier lesser counts as above a hit, and only the pairs depart from that.
+    for (const Pair& pair : pairs_of(first, end)) {
+      Hit &earlier = hits_[pair.earlier - first], &later = hits_[pair.later - first];
+      if ((earlier.form < 0) == (later.form < 0)) continue;
+      const bool is_later = earlier.form < 0;
+      Hit& hit = is_later ? later : earlier;
+      hit.lessers_above += is_later ? -1 : !pair.is_undecided;
+      if (pair.is_undecided && hit.threat < 0)
+        hit.threat = kept_[is_later ? pair.earlier : pair.later].form;
+    }
+    std::erase_if(hits_, [](const Hit& each) { return each.form < 0; });
     std::ranges::sort(hits_, {}, &Hit::lessers_above);
     const std::size_t first_term = terms_.size();
     for (int n = 0; n < std::ssize(hits_); ++n) {

@@ -13,10 +13,11 @@ namespace exactune {
 // two forms over the region. A hit is a document with a gain above 0. The depth is the number of
 // ranks that count. A term is a part of a query's total: a count times a rank's discount.
 //
-// A ranking falls into blocks, whose order among each other is decided. Once the order of a block's
-// documents with different gains is decided too, the block is folded: its terms join the score, and
-// it is forgotten. The bound gives each open block its best possible order, less what
-// `LinearRelaxation` shows that every point of the region loses.
+// Documents of equal gain can change places without changing the score. A ranking falls into
+// blocks, whose order is decided but for such changes. Once the order of a block's documents with
+// different gains is decided too, the block is folded: its terms join the score, and it is
+// forgotten. The bound gives each open block its best possible order, less what `LinearRelaxation`
+// shows that every point of the region loses.
 class OpenRanks {
  public:
   using Score = Mean::Score;
@@ -55,17 +56,20 @@ class OpenRanks {
     std::optional<Region::Edge> edge(const State& state, Signs& signs);
 
    private:
-    // Whether a document ranks above or below one that comes earlier in `kept_`. The values equal
-    // the `Side` of the earlier document's lead: negative, positive or both.
-    enum Standing : char { kAbove = 1, kBelow = 2, kUndecided = 3 };
+    // Two entries of `kept_` with different gains, of which the earlier is not surely above. Unless
+    // their order is undecided, the later is surely above, which only ties and rounding can cause.
+    struct Pair {
+      int earlier, later;
+      bool is_undecided;
+    };
 
     // A document of the present block that can still count. `form` is its number in `Signs`.
     struct Kept {
       int form;
       int document;
       std::int64_t gain;
-      // The document is surely below each of the first `below_first` entries of `kept_`.
-      int below_first;
+      // The end in `pairs_` of those in which this is the later document.
+      std::size_t pairs_end;
     };
 
     // A document whose gain reaches the present level of `add_best_case`. A lesser is one whose
@@ -84,9 +88,10 @@ class OpenRanks {
     void fold_or_keep(Block block, int first, Signs& signs);
     void add_best_case(const Block& block, int first, Signs& signs);
     void add_penalties(std::size_t first_term, Signs& signs);
-    // The standing of one entry of `kept_` against an earlier one, from a triangular table.
-    Standing& standing(int later, int earlier) {
-      return standings_[std::size_t(later) * (later - 1) / 2 + earlier];
+    // The pairs whose later document lies from `first` to before `end` in `kept_`.
+    std::span<const Pair> pairs_of(int first, int end) const {
+      return {pairs_.data() + (first ? kept_[first - 1].pairs_end : 0),
+              pairs_.data() + kept_[end - 1].pairs_end};
     }
 
     const Collection& collection_;
@@ -96,12 +101,12 @@ class OpenRanks {
     // Each document's negated score in the middle of the region, and its form.
     std::vector<std::pair<double, int>> order_;
     std::vector<Kept> kept_;
-    std::vector<Standing> standings_;
-    // Whether any document is surely above an earlier one of `kept_`, which only rounding can
-    // cause.
-    bool is_misordered_ = false;
-    // Indices in `kept_`: where the new blocks end, from the last to the first, and the lessers.
-    std::vector<int> ends_, lessers_;
+    // In the order of their later documents, and then of the earlier ones.
+    std::vector<Pair> pairs_;
+    // For each of `kept_`, a score that it and all before it exceed all over the region.
+    std::vector<double> floors_;
+    // Where in `kept_` the new blocks end, from the last to the first.
+    std::vector<int> ends_;
     std::vector<Hit> hits_;
 
     // The state that is being made, the terms that it folds, and the best case of its open blocks

@@ -146,3 +146,20 @@ def test_threads_share_a_long_search():
 def test_the_known_optima_of_public_runs(trec_queries, runs, optimum):
     result = et.tune(Fusion(list(trec_queries[0].scores)[:runs]), trec_queries)
     assert (round(float(result.score), 10), result.status) == (optimum, "optimal")
+
+
+@pytest.mark.parametrize("metric", ["map@40", "ndcg@35", "recall@34", "map@99"])
+@pytest.mark.parametrize("levels", [9, 1000])
+def test_each_cell_of_a_deep_ranking_has_its_plain_score(metric, levels):
+    """Beyond 32 ranks, the ranges of the fused scores spare most comparisons."""
+    rng, documents = seeded(levels), [f"d{number}" for number in range(50)]
+
+    def drawn(count):
+        return dict(zip(documents, rng.integers(count, size=50).tolist(), strict=True))
+
+    queries = [Query({"a": drawn(levels), "b": drawn(levels)}, drawn(3), as_given=True)]
+    family, slow = Fusion(["a", "b"], metric=metric), scorer(queries, "ab", metric, "min-max")
+    cells = list(et.partition(family, queries))
+    for cell in cells[:: len(cells) // 20 + 1]:
+        assert cell.score == slow(list(cell.point.values()))
+    assert et.tune(family, queries).score >= max(cell.score for cell in cells)
