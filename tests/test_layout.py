@@ -13,7 +13,10 @@ SOURCE = Path(__file__).parents[1] / "src" / "exactune"
 PACKAGES = sorted(path.parent.name for path in SOURCE.glob("*/__init__.py"))
 # Programs rely on these, so a name can be added but never taken back.
 PUBLIC = {
-    "": "Cell InputError LimitError Partition Result Space compare evaluate load partition tune",
+    "": (
+        "Advice Cell Comparison Export InputError LimitError Partition Result Space compare "
+        "evaluate load partition tune"
+    ),
     ".alignment": "Aligner Pair export read_pairs read_sequences",
     ".classification": (
         "Blend ClassWeights CutPoints Predictions TunedClassifier family_for read_costs "

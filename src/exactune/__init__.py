@@ -8,11 +8,14 @@ from exactune._errors import InputError, LimitError
 
 if TYPE_CHECKING:
     from exactune._api import compare, evaluate, load, partition, tune
-    from exactune._results import Cell, Partition, Result
+    from exactune._results import Advice, Cell, Comparison, Export, Partition, Result
     from exactune.geometry.internal import Space
 
 __all__ = [
+    "Advice",
     "Cell",
+    "Comparison",
+    "Export",
     "InputError",
     "LimitError",
     "Partition",
@@ -30,7 +33,7 @@ _released_pickles.install(_pickles.find)
 # The module of each public name. A name loads on first use, so that --help need not load NumPy.
 _MODULES = {
     "Space": "geometry.internal",
-    **dict.fromkeys(["Cell", "Partition", "Result"], "_results"),
+    **dict.fromkeys(["Advice", "Cell", "Comparison", "Export", "Partition", "Result"], "_results"),
     **dict.fromkeys(["compare", "evaluate", "load", "partition", "tune"], "_api"),
 }
 

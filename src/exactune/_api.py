@@ -59,31 +59,40 @@ def tune(
 ) -> Result:
     """Find the parameters with the best mean score on the examples, and prove that none is better.
 
+    Numbers may be `int`, `float`, `Fraction`, `Decimal` or NumPy scalars. A float means the decimal
+    that it prints as, so 0.1 is exactly 1/10.
+
     Args:
         family: The algorithm, such as a `Linkage`, an `Aligner` or a `Tariff`.
         examples: What to score it on. Each family says what an example is.
-        weights: One per example.
-        groups: One per example. A group stays together in resampling. By default, each example's
-            own `group`, if it has one.
-        baseline: Your present setting, scored under the name "baseline".
-        limits: `{name: (low, high)}` narrows a parameter. Equal ends fix it.
+        weights: How much each example counts. None may be negative.
+        groups: A name for each example. Examples of one group are held out together, so give
+            dependent examples one group. By default, each example's own `group`, if it has one.
+        baseline: Your present setting, scored under the name "baseline". The advice gives it up
+            only for a clear gain.
+        limits: `{name: (low, high)}` narrows a parameter's range. Equal ends fix the parameter.
         where: Linear constraints, each `({name: coefficient}, "<=", bound)`; also ">=" and "==".
         require: `{name: (low, high)}` searches only the settings whose outcome of that name, such
-            as "precision", is in that range on the examples. Either end may be None.
-        step: Search only the multiples of this number, or of one number per name.
+            as "precision", is in that range on the examples. Either end may be None. Only
+            `CutPoints` and `Rescoring` have outcomes.
+        step: Search only the multiples of this number, or of one number per name, ties included.
+            Of several best multiples, the most central is returned. For weights, `1 / step` must
+            be whole.
         offset: For prices, shifts those multiples: `step=1, offset=0.99` searches 0.99, 1.99 and
-            so on. A price of 0 stays allowed. It is one number, or a number by name.
+            so on. A price of 0 stays allowed. Give one number, or a number by name.
         gap: Stop once the bound and the score differ by at most this share of the score.
         time_limit: Stop after this many seconds, as Ctrl-C would, with a good answer and a
-            bound. By default the run ends by itself: a proof that is out of reach is given up,
-            with the status "unproved". `math.inf` insists on the proof.
-        memory_limit: Stop in the same way once the search takes this many bytes; by default, half
-            of what is free.
-        cache: A folder for the examples' maps, from which a later run resumes.
-        n_jobs: The number of threads; every core by default.
-        progress: Whether to show a bar; by default, on a terminal.
+            bound. Baselines that cannot be scored by then are left out, with a warning. By default
+            a proof that is out of reach is given up, with the status "unproved". `math.inf`
+            insists on the proof.
+        memory_limit: Give up the proof once the process has grown by this many bytes. The default
+            is half of what the machine, `ulimit -v` and a container's limit leave free. Worker
+            processes each get an equal part.
+        cache: A folder for the examples' maps, from which a later search resumes.
+        n_jobs: The number of workers; one per core by default. The answer does not depend on it.
+        progress: Whether to show a bar on standard error; by default, on a terminal.
         method: "auto", or one of the paper's slower methods: "walk", "execution_tree",
-            "execution_dag", "ray_search" or "sweep".
+            "execution_dag", "ray_search" or "sweep". Those are never given up.
 
     Returns:
         The best setting, with its score, a bound, and a status that says whether it is proved best.
@@ -117,7 +126,9 @@ def tune(
     )
     problem, answer, left_out = run(algorithm, request)
     if left_out:
-        warnings.warn(f"the run was stopped before it had scored {listing(left_out)}", stacklevel=2)
+        warnings.warn(
+            f"the search was stopped before it had scored {listing(left_out)}", stacklevel=2
+        )
     if answer.status == "limit":
         warnings.warn(
             f"the search stopped at the memory limit or at {algorithm.too_many_cells}, so nothing "
@@ -139,18 +150,20 @@ def compare(
 
     Args:
         families: By name, the simplest or most familiar first. They must share one score.
-        folds, seed: For the cross-validation, whose folds are the same for all.
-        options: Those of `tune`, such as `groups` or `step`. A time limit holds for each family.
+        examples: As for `tune`.
+        folds: The number of folds, which are the same for all families.
+        seed: Decides the folds.
+        **options: Those of `tune`, such as `groups` or `step`. A time limit holds for each family.
             Limits, constraints, steps and a baseline go to the families that have their parameters.
             `baseline={name: setting}` gives a baseline to the named families only.
 
     Returns:
-        `results`, each name's `Result`; `best`, the first name whose held-out score is within the
-        noise of the best one; a `reason`; `to_frame()`; and `report(path)`. After Ctrl-C it has
-        the families tuned so far.
+        Each family's result, and the one to choose. If no example can be held out, or after Ctrl-C,
+            the choice goes by the scores on the examples, among the families tuned so far.
 
     Raises:
-        InputError: If the families' scores differ in kind, and wherever `tune` raises it.
+        InputError: If the families' scores differ in kind, if a family has only some of a
+            constraint's parameters, and wherever `tune` raises it.
 
     Example:
         >>> import exactune as et
@@ -184,7 +197,8 @@ def partition(
 ) -> Partition:
     """Split the space into cells on which the mean score is constant or, for prices, affine.
 
-    The options are those of `tune`. For one example, pass a list of one.
+    The options are those of `tune`. For one example, pass a list of one. Cells multiply quickly
+    with the number of examples, and the work is never given up; `tune` does not list them.
 
     Returns:
         All the cells, each with its score and its share of the space.
@@ -224,8 +238,12 @@ def evaluate(
     """Run the plain algorithm at one setting, and return its mean score as an exact fraction.
 
     Args:
-        family, examples, weights: As for `tune`.
-        params: A value for each parameter, by name.
+        family: The algorithm.
+        examples: What to score it on.
+        params: A value for each parameter, by name. Where only the ratios of weights matter, 3 and
+            1 mean 0.75 and 0.25. Beside a threshold or cuts, and for your own function, weights
+            must add up to 1.
+        weights: How much each example counts.
 
     Raises:
         InputError: If a parameter is missing or unknown, or an example is not valid.
@@ -253,7 +271,7 @@ def load(path: str | os.PathLike[str], *, family: Family | None = None) -> Resul
         The result. It holds no examples, so pass those again for resampling and pictures.
 
     Raises:
-        InputError: If the file is missing, damaged or from a later release.
+        InputError: If the file is missing, damaged, edited or from a later release.
 
     Example:
         >>> import exactune as et

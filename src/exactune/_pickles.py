@@ -17,11 +17,8 @@ _Instance = TypeVar("_Instance", bound="Pickled")
 
 # The kinds that no package exports, and where each is today. Their names are in stored pickles.
 _HOMES = {
-    "Advice": "_results._advice",
     "Affine": "_solve._affine",
     "Baseline": "_results._result",
-    "Comparison": "_results._comparison",
-    "Export": "_results._exports",
     "HeldOut": "_results._validation",
     "ReadList": "_io._reading",
     "Reading": "_io._reading",

@@ -4,6 +4,7 @@
 `Definition`. The names below are those that other packages use.
 """
 
+from exactune._results._advice import Advice
 from exactune._results._applying import Applied, NewData, apply_to_files, output_endings
 from exactune._results._comparison import (
     Comparison,

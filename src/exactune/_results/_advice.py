@@ -51,13 +51,20 @@ class Advice:
     """The setting to use on new data. `Result.advice` makes it.
 
     Attributes:
-        name: "stable", "optimum" or a baseline's name, as in `Result.cross_validate`.
+        name: "stable" or a baseline's name, as in `Result.cross_validate`.
         params: The setting. Prices that rest on ties are slightly lowered.
         reason: Why, in a sentence.
-        score, error: Its held-out score and the standard error of that. Both are None if no example
-            could be held out.
+        score: The setting's held-out score, or None if no example could be held out.
+        error: The standard error of that score, or None.
         warnings: Sentences on what else to know: too few data, the edge of a range, or ties.
         outcomes: For each outcome that `require` names, its held-out value and standard error.
+
+    Example:
+        >>> import exactune as et
+        >>> from exactune.pricing import Tariff
+        >>> advice = et.tune(Tariff(), [[10, 16, 18], [6, 12, 18]] * 10, step=1).advice()
+        >>> advice.name, round(advice.score, 2)
+        ('stable', 17.0)
     """
 
     name: str

@@ -44,12 +44,21 @@ class Standing(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Comparison:
-    """The answer of `compare`.
+    """Several tuned families and the one to choose. `compare` makes it, and it prints as a table.
 
     Attributes:
         results: Each name's `Result`, in the given order.
-        best: The first name whose advice's held-out score is within the noise of the best one.
-        reason: Why, in words.
+        best: The first name whose advice's held-out score is within the noise of the best one. A
+            choice that does worse than plain reciprocal rank fusion is passed over, if a `Fusion`
+            by rank is among the families.
+        reason: Why, and how much more data would settle a doubt.
+
+    Example:
+        >>> import exactune as et
+        >>> from exactune.pricing import Tariff
+        >>> comparison = et.compare({"one": Tariff(1)}, [[10, 16], [6, 12], [7, 12]], step=1)
+        >>> comparison.results[comparison.best]
+        <Result fee=12, unit=0: profit 12, optimal>
     """
 
     results: dict[str, Result]

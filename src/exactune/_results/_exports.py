@@ -35,6 +35,13 @@ class Export:
         params: The setting that the code holds, which may be rounded to suit the tool.
         score: The least that `params` score on the examples in that tool, however it breaks ties.
             None if that is not known.
+
+    Example:
+        >>> import exactune as et
+        >>> from exactune.pricing import Tariff
+        >>> result = et.tune(Tariff(), [[10, 16], [6, 12], [7, 12]], step=1)
+        >>> result.export("python", params="optimum").code.splitlines()[0]
+        "params = {'fee': 12.0, 'unit': 0.0}"
     """
 
     code: str | None

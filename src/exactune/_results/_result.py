@@ -61,17 +61,19 @@ class Result(Pickled):
     `tune` and `load` make it. A loaded one needs the same `examples` for resampling and pictures.
 
     Attributes:
-        params, exact_params: The best setting on the examples, in floats and in fractions. New
-            data get the `advice` instead.
-        score: The mean score there, from a plain run.
+        exact_params: The best setting on the examples, in fractions. New data get the `advice`.
+        score: The mean score there, from an evaluation of the plain algorithm.
         bound: A score that no setting of `space` beats, unless by an exact tie between cells. It
-            equals `score` if that is proved best.
-        status: "optimal" if it is, and otherwise "gap", "unproved", "time_limit", "interrupted" or
-            "limit".
-        reason: A sentence that says why the proof was given up or is in doubt; otherwise None.
+            equals `score` if that is proved best. For your own function it is infinite until every
+            example is mapped.
+        status: "optimal" if the score is proved best. Otherwise "gap", "time_limit", "interrupted",
+            "limit" for too many cells or too much memory, or "unproved" if the proof was given up
+            or is in doubt.
+        reason: Why the proof was given up or is in doubt, and what to do; otherwise None.
         on_boundary: Whether the score rests on a tie, so that the slightest change can lose it.
+            After a stop, it stays False if the test would take long.
         space: The searched parameters.
-        family: The family, with whatever it left to the data, such as a matrix, decided.
+        family: The family, with its data-dependent defaults resolved, such as a matrix.
 
     Example:
         >>> import exactune as et
@@ -107,15 +109,18 @@ class Result(Pickled):
 
     @property
     def baselines(self) -> dict[str, Baseline]:
-        """The settings that people use without tuning, and yours, each with its score."""
+        """The untuned settings, the smooth fit and yours, each with its `params` and `score`."""
         as_params = self._record.definition.as_params
         return {name: Baseline(as_params(own), x) for name, (own, x) in self._baselines.items()}
 
     def apply(self, data: Any, *, params: Params = None, **options: Any) -> Any:
         """Run the algorithm on new data.
 
-        `params` is a mapping by parameter, "optimum", "stable", "advised" or a baseline's name. By
-        default it is the advice, or the optimum in a result that an earlier release stored.
+        Args:
+            data: The new data, in the form that the family describes.
+            params: A mapping by parameter, "advised", "optimum", "stable" or a baseline's name. The
+                default is the advice, or the optimum in a result that an earlier release stored.
+            **options: Any that the family describes.
         """
         definition, setting = self._record.definition, chosen_setting(self, params)
         return definition.apply(definition.as_tuned(data, self._record.reading), setting, **options)
@@ -145,8 +150,7 @@ class Result(Pickled):
             examples: Those that were tuned on, for a loaded result and a tool that is scored.
 
         Returns:
-            The `code`, a `note`, the `params` that the code holds, and their `score` in the tool.
-            Without a `tool`, a dictionary with all the family's tools by name.
+            The export or, without a `tool`, a dictionary with all the family's exports by name.
 
         Raises:
             InputError: If the tool or the setting is unknown, or the examples are missing.
@@ -176,12 +180,11 @@ class Result(Pickled):
     def advice(self, *, seed: int = 0, examples: Iterable[Any] | None = None) -> Advice:
         """Choose the one setting to use on new data, by cross-validation.
 
+        The advice is worked out when it is first needed, and then kept.
+
         Args:
             seed: For the folds and the stable setting. The advice for 0 is saved with the result.
             examples: Those that were tuned on, for a loaded result that has no advice yet.
-
-        Returns:
-            Its `name`, `params`, `reason`, held-out `score` and `error`, and any `warnings`.
 
         Raises:
             InputError: If the examples are needed and missing, or are not those tuned on.
@@ -199,7 +202,9 @@ class Result(Pickled):
         """Return how far each parameter of the advice can move while the score stays about as good.
 
         Within its range, and with the other weights making room, the score on the examples falls by
-        at most the advice's standard `error`. Of very many weights, the smallest are left out.
+        at most the advice's standard `error`. A range keeps to the limits, constraints,
+        requirements and step, so a parameter that cannot move alone has none. Where evaluations
+        are slow, thresholds and prices come first, and the smallest weights may be left out.
 
         Args:
             examples: Those that were tuned on, for a loaded result that has no ranges yet.
@@ -212,9 +217,12 @@ class Result(Pickled):
         return ranges_as_floats(self._record.good_ranges())
 
     def stable(self, *, seed: int = 0, examples: Iterable[Any] | None = None) -> dict[str, float]:
-        """Return a setting that suits many random reweightings of the examples.
+        """Return a setting that avoids narrow peaks, and so often beats the optimum on new data.
 
-        On new data it often beats the optimum. The arguments are those of `advice`.
+        For weights and cuts, it is midway between the smooth fit and a posterior mean. If that
+        trails the optimum by more than noise explains, the fit gets a smaller share. For scores
+        that are mapped, it is a consensus of the optima under 100 random reweightings of the
+        examples. The arguments are those of `advice`.
         """
         return self._record.definition.as_params(self._record.stable_setting(seed, examples))
 
@@ -223,9 +231,12 @@ class Result(Pickled):
     ) -> dict[str, HeldOut]:
         """Tune on all folds but one, score that one, and do so for each fold.
 
+        A group stays in one fold, so with fewer groups there are fewer folds. A fold that cannot
+        meet a requirement is tuned with an easier one. The arguments are otherwise as for `advice`.
+
         Returns:
             For "optimum", "stable" and each baseline, its held-out `score` and standard `error`,
-            and its `gain` over the best baseline with the `gain_error`.
+                and its `gain` over the best untuned baseline, if any, with the `gain_error`.
 
         Raises:
             InputError: If the examples are all in one group, so that none can be held out.
@@ -268,7 +279,8 @@ class Result(Pickled):
             examples: Those that were tuned on, for a loaded result.
 
         Returns:
-            The curve, which has `points` and `plot(ax=None)`, and prints as a table.
+            The curve, which prints as a table and has `plot(ax=None)`. Each of its `points` has
+                the `limit`, and the best setting's `outcome`, `score`, `params` and `status`.
 
         Raises:
             InputError: If that outcome was not required, or the examples are missing.
@@ -305,7 +317,21 @@ class Result(Pickled):
         write_page(Path(path), self._record)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the result and its advice as JSON, for `load`. The file holds no example."""
+        """Write the result and its advice as JSON, for `load`, wholly or not at all.
+
+        The file holds no example and no code. Its numbers are exact fractions as text. Beside the
+        result's own attributes, it has these keys:
+
+        | Key | Content |
+        |---|---|
+        | `format`, `version` | "exactune result" and 3. A release refuses any newer version. |
+        | `family`, `settings`, `decided` | The family's name, arguments and resolved defaults |
+        | `stable`, `advice`, `ranges` | Those for seed 0, unless Ctrl-C has cut them short |
+        | `use` | The default setting of `apply` and `export`: "advised" or "optimum" |
+        | `search`, `weight_unit`, `work` | The options of `tune`, and its counted work |
+        | `reading` | How the examples were read from files |
+        | `fingerprint`, `checksum` | SHA-256 of the examples, and of the other keys |
+        """
         try:
             self._record.complete()
         finally:
