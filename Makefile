@@ -5,7 +5,7 @@ NATIVE := $(wildcard native/*/*.cpp native/*/*.hpp)
 CONSTRAINTS := constraints.txt
 INSTALL := $(BIN)/pip install --quiet $(addprefix --constraint ,$(CONSTRAINTS))
 
-.PHONY: demo quick test newest lint format benchmark sanitize clang arm wheel from-git clean always
+.PHONY: demo quick test pytest newest lowest lint format benchmark sanitize clang arm wheel from-git clean always
 .DELETE_ON_ERROR:
 
 demo: .venv/built
@@ -19,17 +19,30 @@ quick: .venv/built .venv/extra-dev
 	$(BIN)/ruff format --check .
 	$(PYTEST) --quick --durations 5
 
-test: lint
+test: lint pytest
+
+pytest: .venv/built .venv/extra-dev
 	$(PYTEST)
 
-# Tests a copy of the checkout with the newest release of each dependency. If that passes, it
-# leaves those versions in build/constraints.txt, ready to replace the pinned ones.
+# $(call copy_to,FOLDER) copies the checkout, so that other versions get an environment of their own.
+define copy_to
+rm -rf $1 && mkdir -p $1
+git ls-files -z | xargs -0 tar -cf - | tar -xf - -C $1
+endef
+
+# Tests with the newest release of each dependency. If that passes, it leaves those versions in
+# build/constraints.txt, ready to replace the pinned ones.
 newest:
-	rm -rf build/newest && mkdir -p build/newest
-	git ls-files -z | xargs -0 tar -cf - | tar -xf - -C build/newest
-	$(MAKE) -C build/newest test CONSTRAINTS=
+	$(call copy_to,build/newest)
+	$(MAKE) -C build/newest pytest CONSTRAINTS=
 	build/newest/$(BIN)/pip list --format=freeze --exclude-editable --exclude pip \
 		--exclude setuptools > build/constraints.txt
+
+# Tests with the lowest version of each dependency that pyproject.toml allows.
+lowest:
+	$(call copy_to,build/lowest)
+	grep -oE '[a-z0-9-]+>=[0-9.]+' pyproject.toml | sed 's/>=/==/' > build/lowest/constraints.txt
+	$(MAKE) -C build/lowest pytest
 
 lint: .venv/built .venv/extra-dev
 	$(BIN)/ruff check .

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import cma
+import fastrank
 import numpy as np
 import optuna
 import pandas as pd
@@ -180,7 +181,8 @@ def _mean_of(tuner: Callable[[Work, int], Tuned], work: Work, seeds: range) -> t
 
 def against_peers() -> Table:
     """The limit is a share of CMA-ES's time, and the whole call must end within all of it."""
-    yield ["Work", "Limit", "exactune", "CMA-ES", "Greedy", "Optuna", "May trail by", "Meets"]
+    tuners = ["exactune", "In a fifth", "CMA-ES", "Hill climbing", "Optuna"]
+    yield ["Work", *tuners, "May trail by", "Meets"]
     for name, make, share, slack, has_optuna in [
         ("Six runs, nDCG@10", six_runs, 0.8, 0.0005, True),
         ("Diamonds, five models, accuracy", partial(_diamonds, "accuracy", 5), 0.5, 0.0002, True),
@@ -205,27 +207,50 @@ def against_peers() -> Table:
                 work.score_of_sum and _mean_of(greedily, work, range(1)),
                 has_optuna and _mean_of(_by_optuna, work, SEEDS),
             ]
-            # Sweeping up after the peers would take a good part of a limit.
-            gc.collect()
-            limit, began = share * peers[0][0], time.perf_counter()
-            result = et.tune(work.family, work.examples, time_limit=limit, n_jobs=1, progress=False)
-        ours = time.perf_counter() - began, -definition_of(result.family).sign * float(result.score)
-        shown = [f"{each[0]:.2f} s, {each[1]:.4f}" if each else "" for each in (ours, *peers)]
-        to_reach = max(each[1] for each in peers if each) - slack
-        is_met = ours[1] >= to_reach and ours[0] <= peers[0][0]
-        yield [name, f"{limit:.2f} s", *shown, str(slack), "Must" if is_met else "missed"]
+            ours, hurried = (_within(each * peers[0][0], work) for each in (share, 0.2))
+        shown = [f"{x[0]:.2f} s, {x[1]:.4f}" if x else "" for x in (ours, hurried, *peers)]
+        best = max(each[1] for each in peers if each)
+        is_met = ours[1] >= best - slack and ours[0] <= peers[0][0]
+        meets = "missed" if not is_met else "Aim" if hurried[1] >= best else "Must"
+        yield [name, *shown, str(slack), meets]
+
+
+def _within(limit: float, work: Work) -> tuple[float, float]:
+    """The seconds of the whole call, and its score with the sign that makes more better."""
+    # Sweeping up after the peers would take a good part of a limit.
+    gc.collect()
+    began = time.perf_counter()
+    result = et.tune(work.family, work.examples, time_limit=limit, n_jobs=1, progress=False)
+    return time.perf_counter() - began, -definition_of(result.family).sign * float(result.score)
+
+
+def _by_fastrank(frame: pd.DataFrame, features: list[str], work: Work) -> tuple[float, float]:
+    """The seconds and the score of coordinate ascent, with the package's defaults."""
+    request = fastrank.TrainRequest.coordinate_ascent()
+    request.measure, request.params.seed, request.params.quiet = "ndcg@10", 0, True
+    table = np.ascontiguousarray(frame[features], np.float32)
+    grades, queries = frame["grade"].to_numpy(float), pd.factorize(frame["query"])[0]
+    began = time.process_time()
+    model = fastrank.CDataset.from_numpy(table, grades, queries).train_model(request)
+    weights = np.array(model.to_dict()["Linear"]["weights"])
+    return time.process_time() - began, work.score(weights * work.scales)
 
 
 def on_training_folds() -> Table:
     """Each of MQ2008's folds trains on three of its five parts, with half of CMA-ES's time."""
-    yield ["Parts", "Limit", "exactune", "CMA-ES"]
+    yield ["Work", "exactune", "CMA-ES", "fastrank", "Meets"]
+    folds = []
     for fold in range(5):
         parts = [f"S{(fold + offset) % 5 + 1}" for offset in range(3)]
-        work = _all_candidates(*rescoring.mq2008(f"part in {parts}"))
+        lists = rescoring.mq2008(f"part in {parts}")
+        work = _all_candidates(*lists)
         with threadpool_limits(1):
-            seconds, theirs = _mean_of(by_cma, work, range(1))
-            ours = et.tune(work.family, work.examples, time_limit=seconds / 2, n_jobs=1).score
-        yield [", ".join(parts), f"{seconds / 2:.2f} s", f"{float(ours):.4f}", f"{theirs:.4f}"]
+            peer = _mean_of(by_cma, work, range(1))
+            folds.append([_within(peer[0] / 2, work), peer, _by_fastrank(*lists, work)])
+    means = np.mean(folds, axis=0)
+    shown = (f"{seconds:.2f} s, {score:.4f}" for seconds, score in means)
+    meets = "Must" if means[0, 1] >= means[1:, 1].max() - 0.0002 else "missed"
+    yield ["MQ2008, mean of its five training folds", *shown, meets]
 
 
 def _random_work(kind: type[Family], size: int, weights: int) -> tuple[Family, Any]:
