@@ -56,6 +56,12 @@ class Curve(NamedTuple):
     ys: Sequence[float]
     # A vertical line to add: its label, and its place on the x axis.
     mark: tuple[str, float] | None = None
+    y_is_a_share: bool = False
+
+
+def tick_label(tick: float, is_a_share: bool) -> str:
+    # Adding 0 turns -0.0 into 0.0.
+    return f"{100 * tick + 0:.10g}%" if is_a_share else f"{tick + 0:,.10g}"
 
 
 class Section(NamedTuple):
@@ -85,6 +91,14 @@ def aligned(rows: Sequence[Sequence[str]], *, ends_in_text: bool = False) -> str
     )
 
 
+class Usage(NamedTuple):
+    """The code for one tool, or None if the tool cannot express the setting."""
+
+    heading: str
+    code: str | None
+    other_tools: Sequence[str]
+
+
 @dataclass(frozen=True)
 class PageText:
     """Everything on a page except its picture."""
@@ -94,6 +108,8 @@ class PageText:
     family: str
     # What was found, and how much of it is proved.
     verdict: str
+    # How the input was read.
+    notes: Sequence[str] = ()
     # Two sentences: the setting to use, and the reason.
     advice: Sequence[str] = ()
     warnings: Sequence[str] = ()
@@ -101,5 +117,4 @@ class PageText:
     choices: Section | None = None
     changes: Changes | None = None
     sections: Sequence[Section] = ()
-    # Code that uses the answer.
-    usage: str = ""
+    usage: Usage | None = None

@@ -14,12 +14,12 @@ from typing import Any
 
 import numpy as np
 from matplotlib.colors import to_hex
-from matplotlib.image import imsave
 from matplotlib.ticker import MaxNLocator
+from PIL import Image
 
 from exactune._numbers import MAX_LISTED_PARAMETERS, Floats
-from exactune._report._picture import Picture, View
-from exactune._report._plot import colours_of
+from exactune._report._content import Curve, tick_label
+from exactune._report._picture import Picture, View, colours_of
 
 
 def drawing(picture: Picture) -> dict[str, Any]:
@@ -50,20 +50,18 @@ def _view(view: View, picture: Picture) -> dict[str, Any]:
         shown["x_ticks"] = _ticks(*panel.ends(0))
     if view.edges is None:
         colours, norm = colours_of(picture)
-        pixels = colours(norm(np.ma.masked_invalid(view.scores)))
-        imsave(png := io.BytesIO(), pixels, origin="lower", metadata={"Software": "exactune"})
+        # An image's first row is its top one.
+        pixels = colours(norm(np.ma.masked_invalid(view.scores[::-1])), bytes=True)
+        Image.fromarray(pixels).save(png := io.BytesIO(), "png")
         shown["image"] = base64.b64encode(png.getvalue()).decode()
         shown["y_ticks"] = _ticks(*panel.ends(1)) if len(panel.axes) == 2 else []
     else:
-        margin = np.ptp(view.scores) / 12 or abs(view.scores[0]) / 100 or 1
-        low, high = view.scores.min() - margin, view.scores.max() + margin
+        low, high = _padded(view.scores)
         heights = (view.scores - low) / (high - low)
         # An SVG path of vertical and horizontal strokes. SVG's y runs downward.
         steps = (f"V{1 - y:.4f}H{x:.5f}" for y, x in zip(heights, view.edges[1:], strict=True))
         shown["path"] = f"M0 {1 - heights[0]:.4f}{''.join(steps)}"
-        scale = 100 if picture.style.is_a_share else 1
-        ticks = _ticks(low * scale, high * scale) if picture.has_score else []
-        shown["y_ticks"] = [(place, text + "%" * (scale > 1)) for place, text in ticks]
+        shown["y_ticks"] = _ticks(low, high, picture.style.is_a_share) if picture.has_score else []
     for number, (kind, name, params) in enumerate(picture.marks, start=1):
         if place := panel.place(params):
             u, v = place
@@ -82,10 +80,29 @@ def _view(view: View, picture: Picture) -> dict[str, Any]:
     return shown
 
 
-def _ticks(low: float, high: float) -> list[tuple[float, str]]:
+def chart_of(curve: Curve) -> dict[str, Any]:
+    """Return a curve's points, its ticks and the place of its mark."""
+    xs, ys = np.array(curve.xs), np.array(curve.ys)
+    mark = curve.mark[1] if curve.mark else xs[0]
+    across, up = _padded(np.append(xs, mark)), _padded(ys)
+    return {
+        "points": np.column_stack([np.interp(xs, across, (0, 1)), np.interp(ys, up, (0, 1))]),
+        "mark": np.interp(mark, across, (0, 1)),
+        "x_ticks": _ticks(*across),
+        "y_ticks": _ticks(*up, curve.y_is_a_share),
+    }
+
+
+def _padded(values: Floats) -> tuple[float, float]:
+    """Return the ends of an axis that has these values, and a margin around them."""
+    margin = np.ptp(values) / 12 or abs(values[0]) / 100 or 1
+    return values.min() - margin, values.max() + margin
+
+
+def _ticks(low: float, high: float, is_a_share: bool = False) -> list[tuple[float, str]]:
     """Return an axis's ticks, each as its place from 0 to 1 and its text."""
     values = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(low, high)
-    places = (((value - low) / (high - low), f"{value + 0:,.10g}") for value in values)
+    places = (((value - low) / (high - low), tick_label(value, is_a_share)) for value in values)
     return [(place, text) for place, text in places if -1e-9 <= place <= 1 + 1e-9]
 
 

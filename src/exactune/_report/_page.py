@@ -5,7 +5,6 @@ Matplotlib and Jinja are slow to load, so each function imports what it needs wh
 
 from __future__ import annotations
 
-import base64
 from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING
@@ -40,9 +39,10 @@ def curve_image(curve: Curve, kind: str) -> bytes:
 
 def page_html(picture: Picture, text: PageText) -> str:
     """Return one HTML file that needs no network."""
-    from exactune._report._drawing import drawing
+    from exactune._report._drawing import chart_of, drawing
 
-    return _template("page.html").render(style=picture.style, **vars(text), **drawing(picture))
+    values = vars(text) | drawing(picture)
+    return _template("page.html").render(values, style=picture.style, chart_of=chart_of)
 
 
 def notebook_html(lines: Sequence[str], section: Section | None = None) -> str:
@@ -56,5 +56,4 @@ def _template(name: str) -> Template:
 
     loader = PackageLoader("exactune._report")
     templates = Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    templates.filters["png"] = lambda curve: base64.b64encode(curve_image(curve, "png")).decode()
     return templates.get_template(name)

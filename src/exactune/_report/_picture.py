@@ -187,6 +187,24 @@ class Picture:
     bars: Bars | None = None
 
 
+def colours_of(picture: Picture) -> tuple[Any, Any]:
+    """Return a colour map and a norm: the best score is bright, and those near it differ most."""
+    # Matplotlib is slow to load.
+    from matplotlib import colormaps
+    from matplotlib.colors import FuncNorm, Normalize
+
+    scores = np.concatenate([view.scores.ravel() for view in picture.views])
+    low, high = np.nanmin(scores), np.nanmax(scores)
+    # A scale needs some width, even if all scores are equal.
+    high += (low == high) * (abs(low) / 100 or 1)
+    if not picture.has_score:
+        return colormaps["tab20"], Normalize(0, 1)
+    sign, best = (-1, high) if picture.is_maximised else (1, low)
+    # A function and its inverse. The colour follows the root of the distance from the best score.
+    stretch = (lambda x: sign * np.sqrt(np.abs(x - best)), lambda y: best + sign * y**2)
+    return colormaps["viridis" if sign < 0 else "viridis_r"], FuncNorm(stretch, low, high)
+
+
 def view_of(
     panel: Panel, surface: Callable[[Floats], Floats], steps: Floats | None, detail: float = 1
 ) -> View:

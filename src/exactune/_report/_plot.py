@@ -1,4 +1,4 @@
-"""Pictures and curves as matplotlib figures, and the colours of scores, which pages use too.
+"""Pictures and curves as matplotlib figures.
 
 A view with `edges` is a line, drawn as steps. One without is a plane, drawn as an image: a
 rectangle if its panel has two `axes`, and a triangle of weights if it has three.
@@ -11,17 +11,16 @@ from typing import Any, Literal
 
 import matplotlib
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import Colormap, FuncNorm, Normalize
+from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
 from exactune._errors import InputError
-from exactune._report._content import Curve, ScoreStyle
-from exactune._report._picture import Bars, Picture, View
+from exactune._report._content import Curve, tick_label
+from exactune._report._picture import Bars, Picture, View, colours_of
 
 _STYLES = {
     "optimum": {"marker": "*", "markersize": 15, "color": "#d7191c"},
@@ -123,15 +122,10 @@ def _draw_steps(axes: Axes, view: View, picture: Picture) -> None:
 
 def _draw_colour_bar(planes: list[Axes], picture: Picture) -> None:
     colours, norm = colours_of(picture)
-    ticks = ticks_of(norm)
+    ticks = _ticks_of(norm)
     scale, label = ScalarMappable(norm, colours), picture.style.overall_name
     bar = planes[0].figure.colorbar(scale, ax=planes, label=label)
-    bar.set_ticks(ticks, labels=[_tick_label(tick, picture.style) for tick in ticks])
-
-
-def _tick_label(tick: float, style: ScoreStyle) -> str:
-    # Adding 0 turns -0.0 into 0.0.
-    return f"{100 * tick + 0:.10g}%" if style.is_a_share else f"{tick + 0:,.10g}"
+    bar.set_ticks(ticks, labels=[tick_label(tick, picture.style.is_a_share) for tick in ticks])
 
 
 def _draw_plane(axes: Axes, view: View, picture: Picture) -> None:
@@ -175,21 +169,7 @@ def _draw_marks(axes: Axes, view: View, picture: Picture) -> list[Line2D]:
     return lines
 
 
-def colours_of(picture: Picture) -> tuple[Colormap, Normalize]:
-    """Return a colour scale on which the best score is bright, and those near it differ most."""
-    scores = np.concatenate([view.scores.ravel() for view in picture.views])
-    low, high = np.nanmin(scores), np.nanmax(scores)
-    # A scale needs some width, even if all scores are equal.
-    high += (low == high) * (abs(low) / 100 or 1)
-    if not picture.has_score:
-        return colormaps["tab20"], Normalize(0, 1)
-    sign, best = (-1, high) if picture.is_maximised else (1, low)
-    # A function and its inverse. The colour follows the root of the distance from the best score.
-    stretch = (lambda x: sign * np.sqrt(np.abs(x - best)), lambda y: best + sign * y**2)
-    return colormaps["viridis" if sign < 0 else "viridis_r"], FuncNorm(stretch, low, high)
-
-
-def ticks_of(norm: Normalize) -> list[float]:
+def _ticks_of(norm: Normalize) -> list[float]:
     """Cut the colour bar into equal stretches, and return a short number in every other one."""
     ends = np.sort(norm.inverse(np.linspace(0, 1, 2 * _TICKS)))
     return [
@@ -209,7 +189,7 @@ def plot_curve(curve: Curve, axes: Axes | None) -> Figure:
     axes = axes or _Figure(figsize=(6.6, 4.2), layout="constrained").add_subplot()
     axes.plot(curve.xs, curve.ys, marker="o", color="#2166ac")
     axes.set(xlabel=curve.x_name, ylabel=curve.y_name)
-    axes.yaxis.set_major_formatter("{x:,.10g}")
+    axes.yaxis.set_major_formatter(lambda tick, _: tick_label(tick, curve.y_is_a_share))
     axes.grid(color="#dde0e4")
     if curve.mark:
         axes.axvline(curve.mark[1], label=curve.mark[0], color="#d7191c", linestyle="--")
@@ -218,7 +198,5 @@ def plot_curve(curve: Curve, axes: Axes | None) -> Figure:
 
 
 def curve_file(curve: Curve, kind: str) -> bytes:
-    # Matplotlib's default metadata name its web site, and a page must hold no outside address.
-    metadata = {"Software": "exactune"} if kind == "png" else None
-    plot_curve(curve, None).savefig(content := io.BytesIO(), format=kind, metadata=metadata)
+    plot_curve(curve, None).savefig(content := io.BytesIO(), format=kind)
     return content.getvalue()

@@ -17,6 +17,7 @@ from exactune._results._comparison import (
 from exactune._results._definition import Definition, PageSettings, StepwiseDefinition
 from exactune._results._exports import PYTHON, Export, Exporter, InexpressibleError, require_tool
 from exactune._results._family import Family, definition_of, holding, role_of
+from exactune._results._pages import write_page
 from exactune._results._partition import Cell, Partition
 from exactune._results._record import Record
 from exactune._results._resampler import Mask, Resampler

@@ -75,10 +75,10 @@ class Comparison:
         """
         return data_frame(comparison_rows(self), list(self.results)).drop(columns="name")
 
-    def report(self, path: str | os.PathLike[str]) -> None:
+    def report(self, path: str | os.PathLike[str], *, tool: str | None = None) -> None:
         """Write one HTML page: the table of all choices, and then the best one's `report`."""
         record, table = record_of(self.results[self.best]), comparison_table(self)
-        write_page(Path(path), record, table)
+        write_page(Path(path), record, tool, table)
 
     def __reduce__(self) -> tuple[Any, ...]:
         standings = {name: list(each) for name, each in self._standings.items()}

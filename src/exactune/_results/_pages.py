@@ -12,9 +12,10 @@ from pathlib import Path
 import numpy as np
 
 from exactune._numbers import Floats, Setting
-from exactune._report import Change, Changes, PageText, Section, notebook_html, page_html
+from exactune._report import Change, Changes, PageText, Section, Usage, notebook_html, page_html
 from exactune._results._advice import advice_lines
 from exactune._results._definition import Definition, PageSettings
+from exactune._results._exports import require_tool
 from exactune._results._pictures import picture_of_result, picture_of_tiling
 from exactune._results._record import Record
 from exactune._results._resampler import Resampler
@@ -35,14 +36,27 @@ def result_table(record: Record) -> str:
     return notebook_html([*summary.verdict().splitlines(), *_advice(record)], summary.score_table())
 
 
-def write_page(path: Path, record: Record, choices: Section | None = None) -> None:
-    """Write a result's page. `choices` is the table of a comparison that it has won, if any."""
+def write_page(
+    path: Path,
+    record: Record,
+    tool: str | None = None,
+    choices: Section | None = None,
+    summary: Summary | None = None,
+) -> None:
+    """Write a result's report, with the code for `tool`.
+
+    `choices` is the table of a comparison that the result has won. `summary` is what a command has
+    printed, so that the report has the same notes, columns and units.
+    """
     resampler = record.get_resampler()
+    if tool:
+        require_tool(record.family, tool)
     try:
         record.complete()
     finally:
-        # Ctrl-C during the advice must not cost the page.
-        write_text(path, _result_page(record, resampler, choices))
+        # Ctrl-C during the advice must not cost the report.
+        page = _result_page(record, resampler, summary or Summary.of(record), tool, choices)
+        write_text(path, page)
 
 
 def _advice(record: Record) -> list[str]:
@@ -53,7 +67,13 @@ def _advice(record: Record) -> list[str]:
     return advice_lines(advice, record.definition.setting_in_words(setting))
 
 
-def _result_page(record: Record, resampler: Resampler, choices: Section | None) -> str:
+def _result_page(
+    record: Record,
+    resampler: Resampler,
+    summary: Summary,
+    tool: str | None,
+    choices: Section | None,
+) -> str:
     # `advised` holds the known advice by random seed. A page shows that of the default seed, 0.
     definition, answer, advice = record.definition, record.answer, record.advised.get(0)
     picture = picture_of_result(record, resampler.problem)
@@ -69,7 +89,6 @@ def _result_page(record: Record, resampler: Resampler, choices: Section | None) 
         tiling = definition.prepare(request, Goal.PARTITION).tiling()
         own = picture_of_tiling(definition, tiling, through=answer.setting)
         picture.views, picture.regions = own.views, own.regions
-    summary = Summary.of(record)
     sections = [summary.score_table(), *([] if record.skips_advice else trade_off_sections(record))]
     sections += definition.sections(resampler, _page_settings(record))
     if advice and record.ranges:
@@ -79,13 +98,14 @@ def _result_page(record: Record, resampler: Resampler, choices: Section | None) 
     text = PageText(
         definition.name,
         repr(definition),
-        summary.verdict(),
+        "\n".join([summary.verdict(), *summary.remarks]),
+        notes=summary.notes,
         advice=_advice(record),
         warnings=advice.warnings if advice else record.cautions(on_ties=False),
         choices=choices,
         changes=_changes(record, resampler) if definition.names_examples else None,
         sections=sections,
-        usage=_usage(summary),
+        usage=_usage(summary, tool),
     )
     return page_html(picture, text)
 
@@ -96,11 +116,13 @@ def partition_page(definition: Definition, tiling: Tiling) -> str:
     return page_html(picture_of_tiling(definition, tiling), text)
 
 
-def _usage(summary: Summary) -> str:
-    """Return the setting to use, as code for the first of the family's tools that can take it."""
-    exports = map(summary.exporter().export, summary.tools)
-    code = next(each.code for each in exports if each.code)
-    return f"# The setting is {summary.setting_to_use()[0]!r}.\n{code}"
+def _usage(summary: Summary, tool: str | None) -> Usage:
+    """Return the code for that tool, or else for the first that can take the setting to use."""
+    exporter = summary.exporter()
+    exports = ((each, exporter.export(each)) for each in ([tool] if tool else summary.tools))
+    name, export = next((name, each) for name, each in exports if tool or each.code)
+    others = [each for each in summary.tools if each != name]
+    return Usage(summary.export_heading(name, export), export.code, others)
 
 
 def _before_and_after(record: Record) -> dict[str, Setting]:

@@ -310,11 +310,18 @@ class Result(Pickled):
         return figure_of(picture_of_result(self._record, problem), ax)
 
     def report(
-        self, path: str | os.PathLike[str], *, examples: Iterable[Any] | None = None
+        self,
+        path: str | os.PathLike[str],
+        *,
+        tool: str | None = None,
+        examples: Iterable[Any] | None = None,
     ) -> None:
-        """Write the advice, the map and the comparisons as one HTML file for use offline."""
+        """Write the advice, the map and the comparisons as one HTML file for use offline.
+
+        The report has the code for `tool`, as in `export`. A loaded result needs its `examples`.
+        """
         self._record.get_resampler(examples)
-        write_page(Path(path), self._record)
+        write_page(Path(path), self._record, tool)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the result and its advice as JSON, for `load`, wholly or not at all.

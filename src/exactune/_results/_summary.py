@@ -240,16 +240,21 @@ class Summary:
             self.family, space, self.setting, False, self.examples, weights
         )
 
-    def export_as_text(self, tool: str, export: Export) -> str:
+    def export_heading(self, tool: str, export: Export) -> str:
+        """Say what an export's code is, or why there is none."""
         if export.code is None:
-            return wrapped([f"{tool} cannot express this: {export.note}."])
+            return f"{tool} cannot express this: {export.note}."
         subject = in_a_sentence(self.setting_to_use()[0]) if self.record else "this setting"
         heading = f"The code below is {subject} for {tool}"
         heading += f" ({export.note})." if export.note else "."
         if export.score is not None:
             style = self.definition.score_style
             heading += f" Its {style.overall_name} there is at least {style.show(export.score)}."
-        return f"{wrapped([heading])}\n\n{export.code}"
+        return heading
+
+    def export_as_text(self, tool: str, export: Export) -> str:
+        heading = wrapped([self.export_heading(tool, export)])
+        return f"{heading}\n\n{export.code}" if export.code else heading
 
     def _opening(self) -> str:
         return "\n\n".join(filter(None, ["\n".join(self.notes), self.verdict()]))

@@ -129,6 +129,7 @@ class TradeOff(ShownAsCurve):
             [float(point.outcome) for point in self.points],
             [float(point.score) for point in self.points],
             (str(Requirement(self.name, self._direction, self.limit)), float(self.limit)),
+            ScoreStyle(*self._style).is_a_share,
         )
 
     def section(self) -> Section:

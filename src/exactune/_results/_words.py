@@ -38,8 +38,8 @@ _STOPPED_BY = {
 _MOST_GROWTH = 100
 # With more than `_MOST_BASELINES`, only the `_BEST_BASELINES` best are shown for their scores.
 _MOST_BASELINES, _BEST_BASELINES = 10, 4
-# The most ranges in a sentence, and in a page's table.
-_SPOKEN_RANGES, _LISTED_RANGES = 6, 20
+# The most ranges in a sentence.
+_SPOKEN_RANGES = 6
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -162,8 +162,6 @@ def ranges_table(
         [name, *map(rounded_text, (low, setting[name], high))]
         for name, (low, high) in ranges.items()
     ]
-    if len(rows) > _LISTED_RANGES + 1:
-        rows[_LISTED_RANGES:] = [[f"{len(rows) - _LISTED_RANGES} more in ranges()", "", "", ""]]
     loss = f"at most {style.show(error, 2)} worse, one standard error" if error else "no worse"
     note = (
         f"Within each range, the {style.overall_name} on these examples is {loss}. One parameter "

@@ -34,6 +34,7 @@ from exactune._results import (
     record_of,
     require_tool,
     wrapped,
+    write_page,
 )
 from exactune._runtime import Runner
 from exactune._solve import Request, checked_gap
@@ -208,7 +209,8 @@ class Tuner:
                 self.result.save(self.save)
         if self.result and self.report:
             with self.output("there is no report"):
-                (self.comparison or self.result).report(self.report)
+                choices = self.comparison and comparison_table(self.comparison)
+                write_page(self.report, record_of(self.result), self.tool, choices, summary)
         for note in summary.left_out:
             print_note(note)
         self.was_interrupted |= summary.was_interrupted
