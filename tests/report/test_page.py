@@ -91,5 +91,5 @@ def test_the_code_on_the_page_uses_the_answer(opened, name):
     result = et.tune(family, examples, **options)
     page = opened(result)
     assert re.search(r"held out.*stable", page.locator("table").first.inner_text(), re.S)
-    exec(page.locator("pre").last.inner_text(), variables := {"X": X, "k": 3})
+    exec(page.locator(".code").inner_text(), variables := {"X": X, "k": 3})
     assert list(variables["labels"]) == list(result.apply(X, params=result.advice().params, **how))

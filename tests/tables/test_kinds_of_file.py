@@ -72,7 +72,7 @@ def test_a_true_doubt_about_the_separator_is_refused():
     text = "1;2,3.5\n4;5,6.5\n"
     with pytest.raises(et.InputError, match="',' or by ';'"):
         totals(written(text))
-    assert totals(written("sep=,\n" + text)) == [[3.5], [6.5]]
+    assert totals(written("sep=,\n" + text), columns=["2"]) == [[3.5], [6.5]]
 
 
 def workbook(rows, **hidden):
@@ -350,7 +350,8 @@ def test_every_output_format_keeps_text_as_text(command):
     assert [(cell.value, cell.data_type) for cell in cells["A"][1:]] == [(n, "s") for n in names]
     typed = parquet.read_table("out.parquet").to_pydict()
     assert typed["buyer"] == names
-    assert typed["payment"] == [cell.value for cell in cells["D"][1:]] == [2.5] * 4 + [0]
+    # The advice is a cent below the price at which all four are indifferent.
+    assert typed["payment"] == [cell.value for cell in cells["D"][1:]] == [2.49] * 4 + [0]
 
 
 def test_a_line_break_in_a_name_stays_inside_its_cell():

@@ -3,7 +3,16 @@
 `_content.py` and `_picture.py` define that data, and `_page.py` has the functions that draw it.
 """
 
-from exactune._report._content import Change, Changes, Curve, PageText, ScoreStyle, Section, Usage, aligned
+from exactune._report._content import (
+    Change,
+    Changes,
+    Curve,
+    PageText,
+    ScoreStyle,
+    Section,
+    Usage,
+    aligned,
+)
 from exactune._report._page import (
     curve_figure,
     curve_image,

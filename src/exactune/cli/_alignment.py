@@ -19,7 +19,7 @@ from exactune._api import partition
 from exactune._errors import InputError
 from exactune._results import role_of
 from exactune.alignment import Aligner, read_pairs, read_sequences
-from exactune.cli._options import as_given_option, choice_option, choices, option_group
+from exactune.cli._options import as_given_option, choice_option, choices, option, option_group
 from exactune.cli._printing import print_answer
 from exactune.cli._tuner import Tuner, tuner_options
 from exactune.cli._values import comma_list, named_file, parse_number, parse_range
@@ -41,64 +41,32 @@ _READ_MAPPERS = ("minimap2", "bwa", "wfa2")
 # Pieces of this many columns are quick to tune on, and long enough to hold what is ambiguous.
 _READ_WINDOW = 50
 
-_cost_options = option_group(
-    *(click.option(f"--{name}", metavar="COST", help=text) for name, text in _COSTS.items())
-)
-
 
 @click.command()
 @click.argument("files", nargs=-1, required=True)
-@click.option("--pair", is_flag=True, help="List every optimal alignment of two plain sequences.")
+@option("--pair", "List every optimal alignment of two plain sequences, the largest region first.")
+@choice_option("--matrix NAME|FILE|none", "By default BLOSUM62, or NUC.4.4 for DNA.")
 @choice_option(
-    "--matrix", metavar="NAME|FILE|none", help="By default BLOSUM62, or NUC.4.4 for DNA."
+    "--terms classes|pairs|NAME=MATRIX,...|none", "Further matrices, each with a tuned weight."
 )
-@choice_option(
-    "--terms",
-    metavar="classes|pairs|NAME=MATRIX,...|none",
-    help="Further matrices, each added with a tuned weight.",
-)
-@_cost_options
-@click.option(
-    "--mode",
-    type=click.Choice(["global", "local", "glocal"]),
+@option_group(*(option(f"--{name} COST", text) for name, text in _COSTS.items()))
+@option(
+    "--mode global|local|glocal",
+    "glocal aligns all of the first sequence to a part of the second.",
     default="global",
-    show_default=True,
-    help="glocal aligns all of the first sequence to a part of the second.",
 )
-@click.option(
-    "--ties",
-    type=click.Choice(["worst", "best"]),
-    default="worst",
-    show_default=True,
-    help="Which of the cheapest alignments is scored.",
+@option("--ties worst|best", "Which of the cheapest alignments is scored.", default="worst")
+@option("--core all|upper|rf", "Score all columns, upper case, or Stockholm's RF.", default="all")
+@option("--per-family N", "Pairs to draw from each alignment.", default=10)
+@option("--identity LOW:HIGH", "Only pairs this alike, from 0 to 1.", parse_range)
+@option("--seed N", "For drawing the pairs.", default=0)
+@option(
+    "--format NAME",
+    "fasta, a2m, stockholm, clustal, msf, nexus, pir, phylip, phylip-relaxed, phylip-sequential, "
+    "sam, bam or maf.  [default: by content]",
 )
-@click.option(
-    "--core",
-    type=click.Choice(["all", "upper", "rf"]),
-    default="all",
-    show_default=True,
-    help="The scored columns: all, upper case, or Stockholm's RF line.",
-)
-@click.option(
-    "--per-family",
-    type=int,
-    default=10,
-    show_default=True,
-    metavar="N",
-    help="Pairs to draw from each alignment.",
-)
-@click.option("--identity", metavar="LOW:HIGH", help="Only pairs this alike, from 0 to 1.")
-@click.option("--seed", type=int, default=0, metavar="N", help="For drawing the pairs.")
-@click.option(
-    "--format", metavar="NAME", help="Such as fasta, a2m or phylip.  [default: by content]"
-)
-@click.option("--reference", metavar="FILE", help="The FASTA file that SAM or BAM reads refer to.")
-@click.option(
-    "--window",
-    type=int,
-    metavar="N",
-    help="Cut long pairs into pieces of about N columns.  [default: 50 for a read mapper]",
-)
+@option("--reference FILE", "The FASTA file that SAM or BAM reads refer to.")
+@option("--window N", "Cut pairs into pieces of N columns.  [default: 50 for a mapper]", type=int)
 @as_given_option
 @tuner_options
 def alignment(
@@ -135,8 +103,6 @@ def alignment(
     families = choices(aligner, matrix=matrix, terms=terms)
     if tuner.tool in _READ_MAPPERS and reading["window"] is None:
         reading["window"] = _READ_WINDOW
-    if reading["identity"] is not None:
-        reading["identity"] = parse_range(reading["identity"], "--identity")
     return tuner.show(tuner.run(families, read_pairs(files, **reading)))
 
 
@@ -161,7 +127,7 @@ def _terms(text: str) -> dict[str, str]:
 def _show_regions(tuner: Tuner, aligner: Callable[..., Aligner], arguments: Sequence[str]) -> int:
     """Print every alignment of two sequences that some choice of costs makes optimal."""
     family = aligner()
-    if tuner.baseline or tuner.step or tuner.time_limit or tuner.gap != "0" or tuner.save:
+    if tuner.baseline or tuner.step or tuner.time_limit or tuner.gap or tuner.save:
         raise InputError(
             "--pair does not tune, so it takes no --baseline, --step, --gap, --time-limit or --save"
         )

@@ -24,70 +24,38 @@ from exactune._results import (
 )
 from exactune._text import write_bytes, write_text
 from exactune.cli._options import (
-    as_given_option,
-    decimal_option,
     key_option,
     list_option,
+    option,
     option_group,
     output_option,
     run_column_options,
-    sheet_option,
+    table_options,
 )
 from exactune.cli._outputs import FASTA, TREC_RUN, check_ending, check_outputs
 from exactune.cli._printing import print_answer, print_note
 from exactune.cli._values import named_file
 
-_buyer_column_options = option_group(
-    *(
-        click.option(f"--{role}", metavar="COLUMN", help="For buyers.  [default: as in tuning]")
-        for role in ("buyer", "quantity", "price", "item", "value")
-    )
-)
+_ENDINGS = TABLE_ENDINGS + FASTA + TREC_RUN
+_BUYERS_COLUMNS = [f"--{role} COLUMN" for role in ("buyer", "quantity", "price", "item", "value")]
+_BUYERS_USAGES = ["--values total|marginal", "--form wide|long|survey", *_BUYERS_COLUMNS]
 
 
 @click.command()
 @click.argument("result_file", type=click.Path(path_type=Path))
 @click.argument("files", nargs=-1, required=True)
+@option("--use NAME", "advised, optimum, stable, or a baseline's name.  [default: advised]")
+@option("--clusters K", "How many, unless a threshold was tuned.", type=click.IntRange(min=1))
+@list_option("--columns A,B,...", "Those to read.")
 @click.option(
-    "--use",
-    metavar="NAME",
-    help="The setting: advised, optimum, stable, or a baseline's name.  [default: advised]",
+    "--group", "--market", metavar="COLUMN", help='Treat each of its values apart; "" for none.'
 )
-@click.option(
-    "--clusters",
-    type=click.IntRange(min=1),
-    metavar="K",
-    help="How many, unless a threshold was tuned.",
-)
-@list_option("--columns", "Those to read.  [default: as in tuning]")
-@click.option(
-    "--values",
-    type=click.Choice(["total", "marginal"]),
-    help="For buyers.  [default: as in tuning]",
-)
-@click.option(
-    "--form",
-    type=click.Choice(["wide", "long", "survey"]),
-    help="For buyers.  [default: as in tuning]",
-)
-@click.option(
-    "--group",
-    "--market",
-    metavar="COLUMN",
-    help="Treat each of its values apart.  [default: as in tuning]",
-)
-@_buyer_column_options
+@option_group(*(option(usage, "For buyers.") for usage in _BUYERS_USAGES))
 @run_column_options
-@click.option("--list", metavar="COLUMN", help="For candidates.  [default: as in tuning]")
+@option("--list COLUMN", "The name of each candidate's list.")
 @key_option
-@sheet_option
-@decimal_option
-@as_given_option
-@output_option(
-    "--out",
-    TABLE_ENDINGS + FASTA + TREC_RUN,
-    "Write here: .csv, .tsv, .xlsx or .parquet; FASTA; or a run.",
-)
+@table_options
+@output_option("--out", _ENDINGS, "Write here: .csv, .tsv, .xlsx or .parquet; FASTA; or a run.")
 def apply(
     result_file: Path, files: Sequence[str], use: str | None, out: Path | None, **options: Any
 ) -> int:
@@ -96,6 +64,8 @@ def apply(
     Points get their clusters, buyers their purchases, predictions their classes and candidates
     their ranks, as a table. In FASTA files, the first sequence is aligned to each of the others.
     Search runs, each NAME=FILE, become one TREC run, or a table if --out names one.
+
+    Columns and forms are read as in tuning, unless an option says otherwise. Weights are ignored.
     """
     check_outputs(click.get_current_context())
     result, ending = load(result_file), out.suffix.lower() if out else ""

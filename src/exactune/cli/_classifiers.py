@@ -6,7 +6,6 @@ and prints.
 """
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import click
@@ -14,12 +13,11 @@ import click
 from exactune._errors import InputError
 from exactune.classification import family_for, read_costs, read_predictions
 from exactune.cli._options import (
-    as_given_option,
-    decimal_option,
     key_option,
     list_option,
+    option,
     option_group,
-    sheet_option,
+    table_options,
     weight_option,
 )
 from exactune.cli._tuner import Tuner, tuner_options
@@ -27,33 +25,24 @@ from exactune.cli._values import named_file, parse_requirements
 
 _classifier_options = option_group(
     click.argument("files", nargs=-1, required=True),
-    click.option("--label", metavar="COLUMN", help="The true classes."),
-    click.option(
-        "--labels",
-        type=click.Path(path_type=Path),
-        metavar="FILE",
-        help="The file that has them.  [default: the first]",
+    option("--label COLUMN", "The true classes."),
+    option("--labels FILE", "The table or array that has them.  [default: the first file]"),
+    list_option(
+        "--classes A,B,...",
+        "All classes, from lowest to highest or with the positive one last. Words need it for F1, "
+        "kappa or several cuts.",
     ),
-    list_option("--classes", "From lowest to highest, or the positive one last."),
-    list_option("--columns", "The columns with the predictions."),
-    click.option(
-        "--metric",
-        metavar="NAME",
-        help="Or balanced_accuracy, f1_macro or qwk; for two classes also precision, recall, mcc, "
+    list_option("--columns A,B,...", "The predictions: by model or, in a model's file, by class."),
+    option(
+        "--metric NAME",
+        "Or balanced_accuracy, f1_macro or qwk; for two classes also precision, recall, mcc, "
         "f1, f2 and so on.  [default: accuracy]",
     ),
-    click.option(
-        "--costs",
-        type=click.Path(path_type=Path),
-        metavar="FILE",
-        help="In place of a metric: a table of costs, true class by predicted.",
-    ),
+    option("--costs FILE", "In place of a metric: a table of costs, true class by predicted."),
     weight_option,
-    click.option("--group", metavar="COLUMN", help="Rows that are held out together."),
+    option("--group COLUMN", "Rows that are held out together."),
     key_option,
-    sheet_option,
-    decimal_option,
-    as_given_option,
+    table_options,
     tuner_options,
 )
 
@@ -83,7 +72,7 @@ def blend(tuner: Tuner, **options: Any) -> int:
 
 
 def _tune(
-    tuner: Tuner, files: Sequence[str], metric: str | None, costs: Path | None, **reading: Any
+    tuner: Tuner, files: Sequence[str], metric: str | None, costs: str | None, **reading: Any
 ) -> int:
     if metric and costs:
         raise InputError("--costs stands in place of --metric; leave one of them out")

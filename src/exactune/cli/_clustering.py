@@ -15,12 +15,12 @@ import click
 from exactune._errors import InputError, listing
 from exactune._io import comparable
 from exactune.cli._options import (
-    as_given_option,
     choice_option,
     choices,
-    decimal_option,
     key_option,
-    sheet_option,
+    list_option,
+    option,
+    table_options,
 )
 from exactune.cli._tuner import Tuner, tuner_options
 from exactune.cli._values import comma_list, named_file, one_or_by_name
@@ -31,81 +31,54 @@ _COUNT = click.IntRange(min=1)
 
 @click.command()
 @click.argument("files", nargs=-1, required=True)
-@click.option("--label", metavar="COLUMN", help="The true clusters. An empty cell is no label.")
-@click.option(
-    "--labels",
-    multiple=True,
-    type=click.Path(path_type=Path),
-    metavar="FILE",
-    help="Take the labels from this file; once for each input.",
-)
-@click.option("--group", metavar="COLUMN", help="Make one example of each of its values.")
-@click.option("--subsample", type=_COUNT, metavar="N", help="Make examples of N random rows each.")
-@click.option("--examples", type=_COUNT, metavar="N", help="How many.  [default: 30]")
-@click.option("--seed", type=click.IntRange(min=0), default=0, metavar="N", help="For --subsample.")
-@click.option("--columns", metavar="A,B,...", help="The features.  [default: all numbers but ids]")
-@click.option("--standardize", is_flag=True, help="Give each column variance 1 in each example.")
-@click.option("--distances", is_flag=True, help="FILES are distance matrices, each [METRIC=]FILE.")
-@click.option(
-    "--pairs",
-    metavar="LEFT,RIGHT",
-    help="FILES list candidate pairs: these columns of ids, and a column per distance.",
-)
-@click.option(
-    "--missing",
-    metavar="[COLUMN=]DISTANCE,...",
-    help="With --pairs, the distance for empty cells and for the pairs that are not listed.",
-)
+@option("--label COLUMN", "The true clusters. A row with an empty one is clustered but not scored.")
+@option("--labels FILE", "Take the labels from this file; once for each input.", multiple=True)
+@option("--group COLUMN", "Make one example of each of its values.")
+@option("--subsample N", "Make examples of N random rows each.", type=_COUNT)
+@option("--examples N", "How many subsamples of each file.  [default: 30]", type=_COUNT)
+@option("--seed N", "For --subsample.", type=click.IntRange(min=0), default=0)
+@list_option("--columns A,B,...", "The features.  [default: all numbers but ids]")
+@option("--standardize", "Give each column mean 0 and variance 1 in each example, and in new data.")
+@option("--distances", "FILES are distance matrices, each [METRIC=]FILE, one per metric and input.")
+@option("--pairs LEFT,RIGHT", "FILES list candidate pairs: these ids, and a column per distance.")
+@option("--missing [COLUMN=]DISTANCE,...", "With --pairs, for empty cells and unlisted pairs.")
 @key_option
-@sheet_option
-@decimal_option
-@as_given_option
+@table_options
 @choice_option(
-    "--mix",
-    metavar="LINKAGE[:METRIC],...",
-    help="Of single, complete, average, median_low, ward and centroid. By default ward,single, "
+    "--mix LINKAGE[:METRIC],...",
+    "Of single, complete, average, median_low, ward and centroid. By default ward,single, "
     "or with --pairs average on each column.",
 )
-@click.option(
-    "--cut",
-    type=click.Choice(["count", "threshold", "best"]),
-    help="Stop at the number of labels or at a tuned height, or take the best pruning.  "
+@option(
+    "--cut count|threshold|best",
+    "Stop at the number of labels or at a tuned height, or take the best pruning.  "
     "[default: count; with --pairs, threshold]",
 )
-@click.option(
-    "--loss",
-    type=click.Choice(["hamming", "ari", "pair_f1", "pooled_pair_f1"]),
-    help="The share of misplaced points, 1 - adjusted Rand index, or 1 - F1 of the pairs of each "
+@option(
+    "--loss hamming|ari|pair_f1|pooled_pair_f1",
+    "The share of misplaced points, 1 - adjusted Rand index, or 1 - F1 of the pairs of each "
     "example or of all together.  [default: hamming; with --pairs, pooled_pair_f1]",
 )
-@click.option("--linkage", metavar="NAME", help="Link one mix of the metrics named by --mix.")
-@click.option(
-    "--metric",
-    "metrics",
-    multiple=True,
-    metavar="NAME=METRIC:A,B,...",
-    help="A metric over some columns, whose names may hold *.",
+@option("--linkage NAME", "Link one mix of the metrics named by --mix.")
+@option(
+    "--metric NAME=METRIC:A,B,...", "A metric on these columns; * is any text.", multiple=True
 )
-@click.option(
+@option(
     "--scale/--no-scale",
+    "Divide each metric by its mean, and Ward's height by the root of the number of points.",
     default=None,
-    help="Divide each metric by its mean, and Ward's height by the root of the number of points.",
 )
 @tuner_options
 def clustering(
     tuner: Tuner,
     files: Sequence[str],
-    standardize: bool,
     distances: bool,
     pairs: str | None,
     missing: str | None,
     mix: Sequence[str | None],
-    cut: str | None,
-    loss: str | None,
     linkage: str | None,
-    metrics: Sequence[str],
-    scale: bool | None,
-    **reading: Any,
+    metric: Sequence[str],
+    **given: Any,
 ) -> int:
     """Find the best mix of linkages and metrics for labelled points.
 
@@ -113,41 +86,39 @@ def clustering(
     example, unless --group or --subsample splits it. With --pairs, each block of records that the
     pairs connect is one example.
     """
-    if reading["label"] is None and not reading["labels"]:
+    if given["label"] is None and not given["labels"]:
         raise InputError("name the label column with --label, or a file of labels with --labels")
-    if reading["examples"] and not reading["subsample"]:
+    if given["examples"] and not given["subsample"]:
         raise InputError("--examples counts subsamples, so it needs --subsample N")
-    reading["columns"] = comma_list(reading["columns"] or "")
-    reading = {option: given for option, given in reading.items() if given}
+    # The other options that were given are the reader's.
+    options = {name: given.pop(name) for name in ("cut", "loss", "scale", "standardize")}
+    reading = {name: value for name, value in given.items() if value}
     if pairs is not None:
         reading.pop("seed", None)
-        given = reading | {"standardize": standardize, "metric": metrics}
         for flag in ("group", "subsample", "standardize", "metric"):
-            if given.get(flag):
+            if (given | options | {"metric": metric})[flag]:
                 raise InputError(f"--{flag} is for points or matrices, not for --pairs")
-        if cut not in (None, "threshold"):
+        if options["cut"] not in (None, "threshold"):
             raise InputError("the number of entities in a block is unknown; leave out --cut")
         fill = None if missing is None else one_or_by_name([missing], "--missing", [])
         examples: Any = read_record_pairs(files, comma_list(pairs), missing=fill, **reading)
-        cut, loss = "threshold", loss or "pooled_pair_f1"
-    else:
-        if missing is not None:
-            raise InputError("--missing is for a table of candidate pairs, so it needs --pairs")
-        if standardize and distances:
+    elif missing is not None:
+        raise InputError("--missing is for a table of candidate pairs, so it needs --pairs")
+    elif distances:
+        if options["standardize"]:
             raise InputError("--standardize works on coordinates, not on --distances")
-        if distances:
-            examples = read_distances(_by_metric(files), **reading)
-        else:
-            examples = read_points(files, **reading)
+        examples = read_distances(_by_metric(files), **reading)
+    else:
+        examples = read_points(files, **reading)
+    cut, loss = ("count", "hamming") if pairs is None else ("threshold", "pooled_pair_f1")
+    options |= {"cut": options["cut"] or cut, "loss": options["loss"] or loss}
     # `used` names the columns that were read, and `defined` holds each --metric by its name.
     used = examples.reading.facts["columns"]
-    defined = dict(_metric(text, used) for text in metrics)
+    defined = dict(_metric(text, used) for text in metric)
 
     def family(mix: str | None) -> Linkage | MixedMetric:
         default = ["ward", "single"] if pairs is None else used
         names = comma_list(mix) if mix else default
-        options: dict[str, Any] = {"cut": cut or "count", "loss": loss or "hamming", "scale": scale}
-        options["standardize"] = standardize
         # A mix of a pair table's columns is a mix of metrics, under one linkage.
         are_columns = pairs is not None and set(names) <= set(used)
         if linkage is None and not are_columns:

@@ -20,7 +20,8 @@ def demo(family: str, seed: int) -> int:
     """Tune a family on built-in data, then try the answer on new data.
 
     FAMILY is clustering, the default; alignment; ranking; rescoring; pricing; classification; or
-    custom, for a Python function of your own.
+    custom, for a Python function of your own. The standard errors cover the choice of the new
+    examples, but not that of the examples to tune on.
     """
     task = TASKS[family](seed)
     print_answer(f"{task.story}\n")

@@ -16,7 +16,8 @@ import click
 from exactune._errors import InputError
 from exactune._numbers import as_text
 from exactune._results import definition_of
-from exactune.cli._price_options import PriceOptions, column_option, price_options
+from exactune.cli._options import list_option, option
+from exactune.cli._price_options import PriceOptions, price_options
 from exactune.cli._tuner import Tuner, tuner_options
 from exactune.cli._values import assignments, comma_list, one_or_by_name, parse_setting
 from exactune.pricing import ItemPrices, read_item_buyers, read_item_rivals
@@ -27,35 +28,32 @@ _MOST_ITEMS_IN_ALL_BUNDLES = 5
 
 @click.command()
 @click.argument("file", type=click.Path(path_type=Path))
-@click.option(
-    "--demand",
-    type=click.Choice(["unit", "additive", "bundles"]),
+@option(
+    "--demand unit|additive|bundles",
+    "Buyers take one item; any that are worth it; or the best of columns such as A+B.",
     required=True,
-    help="Buyers take one item; any that are worth it; or the best of columns such as A+B.",
 )
 @click.option(
-    "--bundle",
     "--bundles",
-    "bundles",
+    "--bundle",
     multiple=True,
     metavar="A+B",
     help="Also sell these items together. Repeat it for more; all means every such set.",
 )
-@click.option("--pure", is_flag=True, help="Do not sell the items of a bundle alone.")
-@click.option("--cost", multiple=True, metavar="[ITEM=]AMOUNT", help="What an item costs you.")
-@click.option("--supply", multiple=True, metavar="[ITEM=]N", help="Stock.  [default: unlimited]")
-@click.option("--market", metavar="COLUMN", help="Each of its values has the whole supply.")
-@click.option(
-    "--form", type=click.Choice(["wide", "long"]), help="A row per buyer, or (buyer, item, value)."
-)
-@click.option("--columns", metavar="A,B,...", help="The items, or the three of the long form.")
-@column_option("--item", "the items, in the long form")
-@column_option("--rival-item", "the items in --rivals, if it has a row for each")
-@column_option("--rival-price", "their prices")
+@option("--pure", "Do not sell the items of a bundle alone.")
+@option("--cost [ITEM=]AMOUNT", "What an item costs you.", multiple=True)
+@option("--supply [ITEM=]N", "Stock.  [default: unlimited]", multiple=True)
+@option("--market COLUMN", "Each of its values has the whole supply.  [default: one market]")
+@option("--form wide|long", "A row per buyer, or (buyer, item, value).")
+@list_option("--columns A,B,...", "The items, or the three of the long form.")
+@option("--item COLUMN", "The items, in the long form.")
+@option("--rival-item COLUMN", "The items in --rivals, if it has a row for each.")
+@option("--rival-price COLUMN", "Their prices.")
 @price_options
 @tuner_options
 def items(
     tuner: Tuner,
+    prices: PriceOptions,
     file: Path,
     demand: str,
     bundles: Sequence[str],
@@ -63,10 +61,7 @@ def items(
     cost: Sequence[str],
     supply: Sequence[str],
     market: str | None,
-    item: str | None,
-    rival_item: str | None,
-    rival_price: str | None,
-    prices: PriceOptions,
+    **reading: Any,
 ) -> int:
     """Find the item prices that earn most from the buyers in FILE.
 
@@ -81,13 +76,9 @@ def items(
     if pure and not bundles:
         raise InputError("--pure sells items only in their bundles; pass --bundle too")
     # With a supply and no column of markets, `market=True` makes the whole table one market.
-    buyers = read_item_buyers(
-        file, demand=demand, item=item, market=market or bool(supply), **prices.for_buyers
-    )
+    buyers = read_item_buyers(file, demand=demand, market=market or bool(supply), **reading)
     names = buyers.items
-    rivals = prices.rivals and read_item_rivals(
-        prices.rivals, names, item=rival_item, price=rival_price, **prices.for_rivals
-    )
+    rivals = prices.rivals and read_item_rivals(prices.rivals, names, **prices.for_rivals)
     shop = partial(
         ItemPrices,
         names,

@@ -1,71 +1,67 @@
-"""The click options that several commands take, and functions that make such options.
+"""Declares the commands' options, and holds those that several commands take.
 
 A *choice option* may be repeated, as in `--menu 1 --menu 2`. `choices` then builds a family for
 each value, and the command compares them.
 """
 
+import re
 from collections.abc import Callable, Collection, Hashable, Sequence
 from itertools import product
 from typing import Any, TypeAlias
 
 import click
 
-from exactune._io import MARK_NAMES
 from exactune.cli._outputs import OutputFile
 from exactune.cli._values import comma_list
 
 # A command's function, which returns the exit status.
 Command: TypeAlias = Callable[..., int]
-
-sheet_option = click.option("--sheet", metavar="NAME", help="The sheet of a workbook.")
-decimal_option = click.option(
-    "--decimal", type=click.Choice(list(MARK_NAMES.values())), help="The decimal mark."
-)
-as_given_option = click.option(
-    "--as-given", is_flag=True, help="Use input as it stands, even where it looks wrong."
-)
-key_option = click.option("--key", metavar="COLUMN", help="What matches the rows of several files.")
-weight_option = click.option("--weight", metavar="COLUMN", help="How many each row stands for.")
+Decorator: TypeAlias = Callable[[Command], Command]
 
 
-def option_group(*options: Callable[..., Any]) -> Callable[[Command], Command]:
+def option(
+    usage: str, purpose: str, parse: Callable[[Any, str], Any] | None = None, **settings: Any
+) -> Decorator:
+    """Declare a click option as the help shows it: "--real", "--step STEP" or "--ties worst|best".
+
+    `parse` takes the given text and the flag, and returns what the command gets.
+    """
+    flag, _, value = usage.partition(" ")
+    if re.fullmatch(r"[a-z0-9_|-]+", value):
+        settings["type"] = click.Choice(value.split("|"))
+    else:
+        settings |= {"metavar": value} if value else {"is_flag": True}
+    if parse:
+        settings["callback"] = lambda _, __, text: None if text is None else parse(text, flag)
+    return click.option(flag, help=purpose, show_default="default" in settings, **settings)
+
+
+def option_group(*options: Callable[..., Any]) -> Decorator:
     """Return one decorator that adds all these options, in this order."""
 
     def decorate(command: Command) -> Command:
-        for option in reversed(options):
-            command = option(command)
+        for each in reversed(options):
+            command = each(command)
         return command
 
     return decorate
 
 
-def list_option(flag: str, purpose: str, metavar: str = "A,B,...") -> Callable[..., Any]:
+def list_option(usage: str, purpose: str) -> Decorator:
     """An option whose names are parted by commas, and reach the command as a list."""
-    return click.option(
-        flag, metavar=metavar, callback=lambda _, __, text: comma_list(text or ""), help=purpose
-    )
+    return option(usage, purpose, callback=lambda _, __, text: comma_list(text or ""))
 
 
-run_column_options = option_group(
-    *(
-        list_option(f"--{role}", f"The column of each search result's {role}.", "COLUMN")
-        for role in ("query", "document", "score", "rank")
-    )
-)
+def output_option(flag: str, endings: Collection[str], purpose: str) -> Decorator:
+    """An option that names a file to write. `check_outputs` finds it by its type."""
+    return option(f"{flag} FILE", purpose, type=OutputFile(endings))
 
 
-def choice_option(
-    flag: str, *, help: str, default: Any = None, **options: Any
-) -> Callable[..., Any]:
-    """Like `click.option`, but the command gets a tuple of values, for `choices`."""
-    shown = "" if default is None else f"  [default: {default}]"
-    return click.option(
-        flag,
-        multiple=True,
-        callback=lambda _context, _option, values: values or (default,),
-        help=f"{help} Repeat it to compare.{shown}",
-        **options,
-    )
+def choice_option(usage: str, purpose: str, fallback: Any = None, **settings: Any) -> Decorator:
+    """An option whose values reach the command as a tuple, for `choices`."""
+    shown = "" if fallback is None else f"  [default: {fallback}]"
+    settings |= {"multiple": True, "callback": lambda _, __, values: values or (fallback,)}
+    return option(usage, f"{purpose} Repeat it to compare.{shown}", **settings)
 
 
 def choices(make: Callable[..., Any], **options: Sequence[Hashable]) -> dict[str, Any]:
@@ -73,16 +69,23 @@ def choices(make: Callable[..., Any], **options: Sequence[Hashable]) -> dict[str
 
     Each outcome is named by the options that set it apart, such as "--menu 2".
     """
-    distinct = {option: list(dict.fromkeys(values)) for option, values in options.items()}
-    made = {}
-    for values in product(*distinct.values()):
-        chosen = dict(zip(distinct, values, strict=True))
-        varying = (option for option in distinct if len(distinct[option]) > 1)
-        name = " ".join(f"--{option.replace('_', '-')} {chosen[option]}" for option in varying)
-        made[name] = make(**chosen)
-    return made
+    distinct = {name: list(dict.fromkeys(values)) for name, values in options.items()}
+    varying = [name for name in distinct if len(distinct[name]) > 1]
+    every = (dict(zip(distinct, each, strict=True)) for each in product(*distinct.values()))
+    return {" ".join(f"--{name} {each[name]}" for name in varying): make(**each) for each in every}
 
 
-def output_option(flag: str, endings: Collection[str], purpose: str) -> Callable[..., Any]:
-    """An option that names a file to write. `check_outputs` finds it by its type."""
-    return click.option(flag, type=OutputFile(endings), metavar="FILE", help=purpose)
+as_given_option = option("--as-given", "Use input as it stands, even where it looks wrong.")
+key_option = option("--key COLUMN", "What matches the rows of several files.")
+weight_option = option("--weight COLUMN", "How many each row stands for.")
+table_options = option_group(
+    option("--sheet NAME", "The sheet of a workbook, which may be a hidden one."),
+    option("--decimal point|comma", "The decimal mark, if the numbers do not show it."),
+    as_given_option,
+)
+run_column_options = option_group(
+    *(
+        list_option(f"--{role} COLUMN", f"The column of each search result's {role}.")
+        for role in ("query", "document", "score", "rank")
+    )
+)

@@ -13,111 +13,55 @@ from functools import wraps
 from pathlib import Path
 from typing import Any
 
-import click
-
 from exactune._errors import InputError
 from exactune._io import reading_of
 from exactune._numbers import as_text
 from exactune._results import Family
-from exactune.cli._options import (
-    as_given_option,
-    decimal_option,
-    option_group,
-    output_option,
-    sheet_option,
-    weight_option,
-)
+from exactune.cli._options import option, option_group, output_option, table_options, weight_option
 from exactune.cli._outputs import IMAGE, WORKBOOK
 from exactune.cli._tuner import Tuner, parameter_names
-from exactune.cli._values import comma_list, one_or_by_name, parse_number
+from exactune.cli._values import one_or_by_name, parse_number
 from exactune.geometry.internal import by_name
-from exactune.pricing.internal import (
-    Present,
-    write_share_plot,
-    write_summary_workbook,
-)
+from exactune.pricing.internal import Present, write_share_plot, write_summary_workbook
 
 _CENT = Fraction(1, 100)
 
 
-def column_option(flag: str, what: str) -> Callable[..., Any]:
-    return click.option(flag, metavar="COLUMN", help=f"The column of {what}.")
+def _share(text: str, flag: str) -> Fraction:
+    if not 0 <= (share := parse_number(text, flag)) <= 1:
+        raise InputError(f"{flag} takes a share such as 0.6 or 60%, not {text!r}")
+    return share
 
 
 _shared_options = option_group(
-    column_option("--buyer", "the buyers' names"),
-    column_option("--value", "the values, in the long form"),
+    option("--buyer COLUMN", "The buyers' names."),
+    option("--value COLUMN", "The values, in the long form."),
     weight_option,
-    sheet_option,
-    decimal_option,
-    as_given_option,
-    click.option(
-        "--rivals",
-        type=click.Path(path_type=Path),
-        metavar="FILE",
-        help="A table of other sellers' prices, a row each.",
-    ),
-    column_option("--rival", "the sellers' names in --rivals"),
-    click.option(
-        "--min-share",
-        default="0",
-        metavar="SHARE",
-        callback=lambda _context, _option, text: _share(text),
-        help="Serve at least so many of the buyers, as 0.6 or 60%.",
-    ),
-    click.option(
-        "--ending",
-        multiple=True,
-        metavar="[NAME=]ENDING",
-        help="Prices end in it, as .99, or are 0.",
-    ),
-    click.option("--real", is_flag=True, help="Search all prices, not whole cents."),
-    click.option(
-        "--ties",
-        type=click.Choice(["seller", "worst"]),
-        default="seller",
-        show_default=True,
-        help="Indifferent buyers choose what earns you most, or least.",
-    ),
-    output_option("--workbook", WORKBOOK, "Write the price list and the purchases, as xlsx."),
-    output_option(
-        "--share-plot", IMAGE, "Write a plot of profit by the share served: png, svg, pdf."
-    ),
+    table_options,
+    option("--rivals FILE", "A table of other sellers' prices, a row each."),
+    option("--rival COLUMN", "The sellers' names in --rivals."),
+    option("--min-share SHARE", "Serve so many of the buyers, as 0.6 or 60%.", _share, default="0"),
+    option("--ending [NAME=]ENDING", "Prices end in it, as .99, or are 0.", multiple=True),
+    option("--real", "Search all prices, not whole cents. A --method does so too."),
+    option("--ties seller|worst", "Indifferent buyers earn you most, or least.", default="seller"),
+    output_option("--workbook", WORKBOOK, "Write the advised prices and each purchase, as xlsx."),
+    output_option("--share-plot", IMAGE, "Write profit by the share served, as png, svg or pdf."),
 )
 
 
 @dataclass(frozen=True)
 class PriceOptions:
-    """What the user said about the tables, the market, the prices and the files to write."""
+    """What the user said about the rivals, the prices and the files to write."""
 
-    # Each command declares --columns and --form itself. The others are the options above.
-    columns: str | None
-    form: str | None
-    buyer: str | None
-    value: str | None
-    weight: str | None
-    sheet: str | None
-    decimal: str | None
-    as_given: bool
-    rivals: Path | None
-    rival: str | None
+    rivals: str | None
     min_share: Fraction
     ending: Sequence[str]
     real: bool
     ties: str
     workbook: Path | None
     share_plot: Path | None
-
-    @property
-    def for_rivals(self) -> dict[str, Any]:
-        """The options for a reader of rivals."""
-        return {"rival": self.rival, "decimal": self.decimal, "as_given": self.as_given}
-
-    @property
-    def for_buyers(self) -> dict[str, Any]:
-        """The options for a reader of buyers."""
-        names = ("form", "buyer", "value", "weight", "sheet", "decimal", "as_given")
-        return {"columns": comma_list(self.columns or ""), **{n: getattr(self, n) for n in names}}
+    # The keywords for the reader of the rivals.
+    for_rivals: Mapping[str, Any]
 
     def run(
         self,
@@ -170,21 +114,14 @@ class PriceOptions:
 
 
 def price_options(command: Callable[..., int]) -> Callable[..., int]:
-    """Add the options, which reach the command as its argument `prices`."""
+    """Add the options. Those for reading the buyers reach the command, and the rest as `prices`."""
 
     @wraps(command)
-    def gather(*arguments: Any, **options: Any) -> int:
-        prices = PriceOptions(
-            **{field.name: options.pop(field.name) for field in fields(PriceOptions)}
-        )
-        return command(*arguments, prices=prices, **options)
+    def gather(**options: Any) -> int:
+        columns = [name for name in options if name.split("_")[0] == "rival"]
+        for_rivals = {name.removeprefix("rival_"): options.pop(name) for name in columns}
+        options["for_rivals"] = for_rivals | {n: options[n] for n in ("decimal", "as_given")}
+        prices = PriceOptions(*(options.pop(field.name) for field in fields(PriceOptions)))
+        return command(prices=prices, **options)
 
     return _shared_options(gather)
-
-
-def _share(text: str) -> Fraction:
-    number = text.strip().removesuffix("%")
-    share = parse_number(number, "--min-share") / (1 if number == text.strip() else 100)
-    if not 0 <= share <= 1:
-        raise InputError(f"--min-share takes a share such as 0.6 or 60%, not {text!r}")
-    return share

@@ -12,13 +12,12 @@ from typing import Any
 import click
 
 from exactune.cli._options import (
-    as_given_option,
     choice_option,
     choices,
-    decimal_option,
     list_option,
+    option,
     run_column_options,
-    sheet_option,
+    table_options,
 )
 from exactune.cli._tuner import Tuner, tuner_options
 from exactune.cli._values import named_file, parse_number
@@ -27,61 +26,34 @@ from exactune.ranking import Fusion, read_runs
 
 @click.command()
 @click.argument("runs", nargs=-1, required=True)
-@click.option("--qrels", required=True, metavar="FILE", help="The relevance judgments.")
-@click.option(
-    "--metric",
-    default="ndcg@10",
-    show_default=True,
-    metavar="NAME@K",
-    help="ndcg, mrr, map, recall, precision or success.",
-)
-@choice_option(
-    "--normalize",
-    type=click.Choice(["min-max", "z-score", "l2", "none", "rank"]),
-    help="Per query and run; by default, the better of min-max and rank.",
-)
-@click.option(
-    "--relevant",
-    default="1",
-    show_default=True,
-    metavar="GRADE",
-    help="The least that counts, except in nDCG.",
-)
-@click.option(
-    "--rank-constant", default="60", show_default=True, metavar="C", help="In 1 / (C + rank)."
-)
+@option("--qrels FILE", "The relevance judgments.", required=True)
+@option("--metric NAME@K", "ndcg, mrr, map, recall, precision or success.", default="ndcg@10")
+@choice_option("--normalize min-max|z-score|l2|none|rank", "Per query and run.")
+@option("--relevant GRADE", "The least that counts, except in nDCG.", parse_number, default="1")
+@option("--rank-constant C", "In 1 / (C + rank).", parse_number, default="60")
 @run_column_options
-@list_option("--grade", "The judgments' column of grades.", "COLUMN")
-@list_option("--columns", "The runs, in a table with a column per run.")
-@sheet_option
-@decimal_option
-@as_given_option
+@list_option("--grade COLUMN", "The judgments' column of grades.")
+@list_option("--columns A,B,...", "The runs, in a table with a column per run.")
+@table_options
 @tuner_options
 def ranking(
-    tuner: Tuner,
-    runs: Sequence[str],
-    qrels: str,
-    metric: str,
-    normalize: Sequence[str | None],
-    relevant: str,
-    rank_constant: str,
-    **reading: Any,
+    tuner: Tuner, runs: Sequence[str], metric: str, normalize: Sequence[str | None], **options: Any
 ) -> int:
     """Find the weights under which the fused RUNS rank the relevant documents best.
 
     Each run is NAME=FILE, or a file, which gives it its name. A table with the columns query and
     document may hold a column per run.
+
+    Without --normalize, min-max is compared with rank, so the advice is never worse on held-out
+    queries than plain reciprocal rank fusion. --baseline, --at and --no-validate then go with
+    min-max. If a run has ranks and no scores, rank is used alone.
     """
-    fusion = partial(
-        Fusion,
-        metric=metric,
-        relevant=parse_number(relevant, "--relevant"),
-        rank_constant=parse_number(rank_constant, "--rank-constant"),
-    )
+    constants = {name: options.pop(name) for name in ("relevant", "rank_constant")}
+    fusion = partial(Fusion, metric=metric, **constants)
     # Bad options are refused before large files are read.
     fusion(["any"])
     inputs = [{name: path} if name else path for name, path in map(named_file, runs)]
-    queries = read_runs(inputs, qrels, **reading)
+    queries = read_runs(inputs, **options)
     names = queries.reading.facts["runs"]
     if not any(normalize) and queries.reading.facts["order_only"]:
         normalize = ["rank"]

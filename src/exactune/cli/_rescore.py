@@ -11,7 +11,7 @@ from typing import Any
 
 import click
 
-from exactune.cli._options import as_given_option, decimal_option, list_option, sheet_option
+from exactune.cli._options import list_option, option, table_options
 from exactune.cli._tuner import Tuner, tuner_options
 from exactune.cli._values import parse_number, parse_range, parse_requirements
 from exactune.geometry.internal import Range, distinct_names
@@ -20,24 +20,18 @@ from exactune.ranking import Rescoring, read_candidates
 
 @click.command()
 @click.argument("file", type=click.Path(path_type=Path))
-@click.option("--list", metavar="COLUMN", help="The name of each candidate's list.")
+@option("--list COLUMN", "The name of each candidate's list.")
 @list_option(
-    "--features",
+    "--features A,B,...",
     "The first has the weight 1, unless some are given as A=-1 or A=0:2.  [default: all numbers]",
 )
-@click.option("--gains", metavar="COLUMN", help="What each candidate is worth, or its grade.")
-@click.option("--errors", metavar="COLUMN", help="In place of gains: less is better.")
-@click.option("--length", metavar="COLUMN", help="The reference's length, for an error rate.")
-@click.option(
-    "--metric",
-    metavar="NAME@K",
-    help="ndcg, mrr, map, recall, precision or success.  [default: only the first counts]",
-)
-@click.option("--weight", metavar="COLUMN", help="How much each list counts.")
-@click.option("--group", metavar="COLUMN", help="Lists that are held out together.")
-@sheet_option
-@decimal_option
-@as_given_option
+@option("--gains COLUMN", "What each candidate is worth, or its grade.")
+@option("--errors COLUMN", "In place of gains: less is better.")
+@option("--length COLUMN", "The reference's length, for an error rate.")
+@option("--metric NAME@K", "As for exactune ranking.  [default: only the first candidate counts]")
+@option("--weight COLUMN", "How much each list counts.")
+@option("--group COLUMN", "Lists that are held out together.")
+@table_options
 @tuner_options
 def rescore(
     tuner: Tuner, file: Path, features: Sequence[str], metric: str | None, **reading: Any

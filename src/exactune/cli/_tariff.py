@@ -9,101 +9,79 @@ search.
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 import click
 
 from exactune._errors import InputError
 from exactune._results import definition_of
-from exactune.cli._options import choice_option, choices
-from exactune.cli._price_options import PriceOptions, column_option, price_options
+from exactune.cli._options import choice_option, choices, list_option, option
+from exactune.cli._price_options import PriceOptions, price_options
 from exactune.cli._tuner import Tuner, tuner_options
 from exactune.cli._values import assignments, comma_list, parse_number, parse_setting
 from exactune.pricing import Tariff, read_tariff_buyers, read_tariff_rivals
 from exactune.pricing.internal import Present
 
 
+def _numbers(text: str, flag: str) -> list[Fraction] | None:
+    return [parse_number(each, flag) for each in comma_list(text)] or None
+
+
 @click.command()
 @click.argument("file", type=click.Path(path_type=Path))
-@click.option(
-    "--values",
-    type=click.Choice(["total", "marginal"]),
-    help="Whether a value is for all the units up to there, or for the step up to there.",
+@option(
+    "--values total|marginal",
+    "Whether a value is for all the units up to there, or for the step up to there. A survey needs "
+    "neither.",
 )
-@choice_option("--menu", type=int, default=1, metavar="N", help="Tariffs to offer.")
-@choice_option(
-    "--included",
-    default="0",
-    metavar="N[,N...]",
-    help="The units that the fee covers: one number, or one per tariff.",
+@choice_option("--menu N", "Tariffs to offer.", 1, type=int)
+@choice_option("--included N[,N...]", "The units that the fee covers, or each tariff's fee.", "0")
+@option("--unit-cost AMOUNT", "What each unit costs you.", parse_number, default="0")
+@option("--max-units N", "Sell no buyer more.", parse_number)
+@option("--quantities N,N,...", "Those of the columns.  [default: as the header says]", _numbers)
+@option(
+    "--form wide|long|survey",
+    "A row per buyer; (buyer, quantity, value); or (buyer, price, quantity).",
 )
-@click.option("--unit-cost", default="0", metavar="AMOUNT", help="What each unit costs you.")
-@click.option("--max-units", metavar="N", help="Sell no buyer more.")
-@click.option(
-    "--quantities", metavar="N,N,...", help="Those of the columns.  [default: as the header says]"
-)
-@click.option(
-    "--form",
-    type=click.Choice(["wide", "long", "survey"]),
-    help="A row per buyer; (buyer, quantity, value); or (buyer, price, quantity).",
-)
-@click.option(
-    "--columns", metavar="A,B,...", help="The values by quantity, or the three of --form."
-)
-@column_option("--quantity", "the quantities, in the long form or a survey")
-@column_option("--price", "a survey's prices")
-@column_option("--rival-fee", "the fees in --rivals")
-@column_option("--rival-unit", "the unit prices in --rivals")
-@column_option("--rival-included", "the allowances in --rivals")
+@list_option("--columns A,B,...", "The values by quantity, or the three of --form.")
+@option("--quantity COLUMN", "The quantities, in the long form or a survey.")
+@option("--price COLUMN", "A survey's prices.")
+@option("--rival-fee COLUMN", "The fees in --rivals.")
+@option("--rival-unit COLUMN", "The unit prices in --rivals.")
+@option("--rival-included COLUMN", "The allowances in --rivals.")
 @price_options
 @tuner_options
 def tariff(
     tuner: Tuner,
+    prices: PriceOptions,
     file: Path,
-    values: str | None,
     menu: Sequence[int],
     included: Sequence[str],
-    unit_cost: str,
-    max_units: str | None,
-    quantities: str | None,
-    quantity: str | None,
-    price: str | None,
-    rival_fee: str | None,
-    rival_unit: str | None,
-    rival_included: str | None,
-    prices: PriceOptions,
+    unit_cost: Fraction,
+    **reading: Any,
 ) -> int:
     """Find the two-part tariff, or the menu of them, that earns most from the buyers in FILE.
 
     FILE is a table (CSV, xlsx or Parquet) of what each buyer would pay for each quantity, such as
     1, 2 and 5 GB, or a demand survey. Prices are multiples of 0.01 unless --step, --ending or
     --real says otherwise.
+
+    If today's plan includes other units, say so in --baseline, as included=0. That plan is then
+    compared, but has no part in the advice.
     """
-    cost = parse_number(unit_cost, "--unit-cost")
-    most = None if max_units is None else parse_number(max_units, "--max-units")
-    listed = _numbers(quantities or "", "--quantities") or None
-    buyers = read_tariff_buyers(
-        file,
-        values=values,
-        max_units=most,
-        quantities=listed,
-        quantity=quantity,
-        price=price,
-        **prices.for_buyers,
-    )
-    rivals = prices.rivals and read_tariff_rivals(
-        prices.rivals, fee=rival_fee, unit=rival_unit, included=rival_included, **prices.for_rivals
-    )
+    buyers = read_tariff_buyers(file, **reading)
+    rivals = prices.rivals and read_tariff_rivals(prices.rivals, **prices.for_rivals)
 
     def plan(menu: int, included: str) -> Tariff:
         return Tariff(
             menu,
-            unit_cost=cost,
+            unit_cost=unit_cost,
             ties=prices.ties,
             included=_allowances(included, menu),
             rivals=rivals or (),
             min_share=prices.min_share,
-            max_units=most,
-            quantities=listed,
+            max_units=reading["max_units"],
+            quantities=reading["quantities"],
         )
 
     present = _present_plan(tuner.baseline, included, plan)
@@ -117,13 +95,9 @@ def tariff(
     return prices.run(tuner, plans, buyers, rivals, present)
 
 
-def _numbers(text: str, option: str) -> list[Fraction]:
-    return [parse_number(each, option) for each in comma_list(text)]
-
-
 def _allowances(text: str, menu: int) -> list[Fraction]:
     """Parse --included: one number for all tariffs of the menu, or one for each."""
-    counts = _numbers(text, "--included")
+    counts = _numbers(text, "--included") or []
     if len(counts) not in (1, menu):
         raise InputError(
             f"--included {text} has {len(counts)} numbers for a menu of {menu}; pass --menu "

@@ -39,7 +39,7 @@ from exactune._results import (
 from exactune._runtime import Runner
 from exactune._solve import Request, checked_gap
 from exactune._text import write_text
-from exactune.cli._options import Command, option_group, output_option
+from exactune.cli._options import Command, option, option_group, output_option
 from exactune.cli._outputs import HTML, JSON, OutputFolder, check_outputs, is_stream
 from exactune.cli._printing import INTERRUPTED, is_standard_output, print_answer, print_note
 from exactune.cli._values import (
@@ -56,50 +56,32 @@ _Choice = TypeVar("_Choice")
 _CONNECTION_SECONDS = 5
 
 _shared_options = option_group(
-    click.option(
-        "--at", multiple=True, metavar="NAME=VALUE", help="Score one setting; do not tune."
-    ),
-    click.option("--baseline", multiple=True, metavar="NAME=VALUE", help="Your present setting."),
-    click.option(
-        "--range", "ranges", multiple=True, metavar="NAME=LOW:HIGH", help="Narrow a parameter."
-    ),
-    click.option(
-        "--require", multiple=True, metavar='"NAME>=VALUE"', help="Or <=. Limit an outcome."
-    ),
-    click.option("--step", multiple=True, metavar="[NAME=]STEP", help="Try only its multiples."),
-    click.option("--gap", default="0", metavar="SHARE", help="Stop this near the bound, as 0.01."),
-    click.option(
-        "--time-limit", type=float, metavar="SECONDS", help="Stop then; inf insists on the proof."
-    ),
-    click.option(
-        "--method",
+    option("--at NAME=VALUE,...", "Score one setting, and do not tune.", multiple=True),
+    option("--baseline NAME=VALUE,...", "Your present setting.", multiple=True),
+    option("--range NAME=LOW:HIGH", "Narrow a parameter. Equal ends fix it.", multiple=True),
+    option('--require "NAME>=VALUE"', "Or <=. Limit an outcome, such as recall.", multiple=True),
+    option("--step [NAME=]STEP", "Search only its multiples.", multiple=True),
+    option("--gap SHARE", "Stop once the bound is this near, as 0.01.", parse_number, default="0"),
+    option("--time-limit SECONDS", "Stop then; inf insists on the proof.", type=float),
+    option(
+        "--method NAME",
+        "Or one of the paper's: walk, execution_tree, execution_dag, ray_search or sweep.",
         default="auto",
-        show_default=True,
-        metavar="NAME",
-        help="Or walk, execution_tree, execution_dag, ray_search or sweep.",
     ),
+    option("--memory-limit GB", "Stop there.  [default: half of what is free]", type=float),
+    option("--cache FOLDER", "Keep maps there, to resume.", type=OutputFolder()),
+    option("--scheduler ADDRESS", "Map on the workers of this Dask scheduler."),
+    option("--jobs N", "Threads.  [default: every core]", type=int),
     click.option(
-        "--memory-limit",
-        type=float,
-        metavar="GB",
-        help="Stop there.  [default: half of what is free]",
+        "--for", "tool", type=str.lower, metavar="TOOL", help="Give the advice as code for it."
     ),
-    click.option(
-        "--cache", type=OutputFolder(), metavar="FOLDER", help="Keep maps there, to resume."
-    ),
-    click.option(
-        "--scheduler", metavar="ADDRESS", help="Map on the workers of this Dask scheduler."
-    ),
-    click.option("--jobs", type=int, metavar="N", help="Threads.  [default: every core]"),
-    click.option(
-        "--for", "tool", type=str.lower, metavar="TOOL", help="Print the code for this tool too."
-    ),
-    output_option("--save", JSON, "Write the result, for exactune apply."),
-    output_option("--report", HTML, "Write a page with the map, as HTML."),
-    click.option(
+    output_option("--save", JSON, "Write the result as JSON, for exactune apply."),
+    output_option("--report", HTML, "Write the report, as HTML."),
+    option(
         "--validate/--no-validate",
+        "Advise a setting by held-out scores, or have all outputs use the optimum. A comparison "
+        "always validates.",
         default=True,
-        help="Advise a setting by held-out scores, or use the optimum.  [default: validate]",
     ),
     click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),
 )
@@ -112,10 +94,10 @@ class Tuner:
     # The values of `_shared_options`. `tool` is --for.
     at: Sequence[str]
     baseline: Sequence[str]
-    ranges: Sequence[str]
+    range: Sequence[str]
     require: Sequence[str]
     step: Sequence[str]
-    gap: str
+    gap: Fraction
     time_limit: float | None
     method: str
     memory_limit: float | None
@@ -279,7 +261,7 @@ class Tuner:
             "require": parse_requirements(self.require, "--require"),
             "step": self._steps(names),
             "offset": offsets or 0,
-            "gap": checked_gap(parse_number(self.gap, "--gap")),
+            "gap": checked_gap(self.gap),
             "method": self.method,
             "time_limit": self.time_limit,
             "memory_limit": self.memory_limit and self.memory_limit * 1e9,
@@ -296,22 +278,22 @@ class Tuner:
         return Request(examples, None, Runner(options.pop("n_jobs"), None, *limits), **options)
 
     def limits(self, *families: Family) -> dict[str, Range]:
-        given = assignments(self.ranges, "--range", parameter_names(families))
+        given = assignments(self.range, "--range", parameter_names(families))
         return {name: parse_range(ends, "--range") for name, ends in given.items()}
 
     def setting_at(self, family: Family) -> Setting:
         """Return the setting that --at gives."""
-        if self.ranges or self.step or self.require:
+        if self.range or self.step or self.require:
             raise InputError("--at scores one setting, so it takes no --require, --range or --step")
         if self.save or self.report:
             raise InputError("--at does not tune, so it takes no --save or --report")
         return parse_setting(self.at, "--at", definition_of(family)) or {}
 
-    def last_of(self, named: Mapping[str, _Choice], option: str) -> _Choice:
+    def last_of(self, named: Mapping[str, _Choice], flag: str) -> _Choice:
         """Return the choice for an option that does not tune, and so cannot compare."""
         *others, last = named
         if others:
-            print_note(f"{option} compares nothing, so only {last} is used")
+            print_note(f"{flag} compares nothing, so only {last} is used")
         return named[last]
 
     def _baseline(self, families: Sequence[Family]) -> Setting | None:

@@ -81,14 +81,13 @@ def parse_requirements(texts: Sequence[str], flag: str) -> Require:
     """Parse options such as precision>=0.9, cost<=2 or recall>=80%."""
     found = []
     for text in texts:
-        if not (parts := re.fullmatch(r"\s*([^<>]+?)\s*([<>])=([^<>=%]+)(%?)\s*", text)):
+        if not (parts := re.fullmatch(r"\s*([^<>]+?)\s*([<>])=([^<>=]+)", text)):
             raise InputError(
                 f'{flag} takes one "NAME>=VALUE" or "NAME<=VALUE", in quotes so that the shell '
                 f"leaves it whole, not {text!r}"
             )
-        name, sign, number, percent = parts.groups()
-        limit = parse_number(number, flag) / (100 if percent else 1)
-        found.append(Requirement(name, 1 if sign == ">" else -1, limit))
+        name, sign, number = parts.groups()
+        found.append(Requirement(name, 1 if sign == ">" else -1, parse_number(number, flag)))
     return as_require(found)
 
 
