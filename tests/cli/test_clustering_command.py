@@ -283,7 +283,7 @@ def test_the_demo_compares_the_mix_with_each_pure_linkage(command):
     done = command("demo")
     assert (done.returncode, done.stderr) == (0, "")
     assert "Proved optimal" in done.stdout
-    rows = re.findall(r"^(best setting|ward|single) +([\d.]+)% +([\d.]+)%(.*)", done.stdout, re.M)
+    rows = re.findall(r"^(advice: \w+|ward|single) +([\d.]+)% +([\d.]+)%(.*)", done.stdout, re.M)
     (_, best, best_new, _), *pure = rows
     assert [row[0] for row in pure] == ["ward", "single"]
     for _, training, new, gain in pure:
