@@ -37,9 +37,7 @@ def run_code(code, **variables):
 
 
 def code_on_the_page():
-    return html.unescape(
-        re.findall(r"<pre class=.code.>(.*?)</pre>", Path("r.html").read_text(), re.S)[-1]
-    )
+    return html.unescape(re.findall(r'"code">(.*?)</pre>', Path("r.html").read_text(), re.S)[-1])
 
 
 def outcome_of_the_page(result, new_data):

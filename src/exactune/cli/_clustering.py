@@ -60,9 +60,7 @@ _COUNT = click.IntRange(min=1)
     "example or of all together.  [default: hamming; with --pairs, pooled_pair_f1]",
 )
 @option("--linkage NAME", "Link one mix of the metrics named by --mix.")
-@option(
-    "--metric NAME=METRIC:A,B,...", "A metric on these columns; * is any text.", multiple=True
-)
+@option("--metric NAME=METRIC:A,B,...", "A metric on these columns; * is any text.", multiple=True)
 @option(
     "--scale/--no-scale",
     "Divide each metric by its mean, and Ward's height by the root of the number of points.",
