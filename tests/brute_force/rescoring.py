@@ -51,9 +51,12 @@ def mean_metric(lists, setting, metric):
 
 
 def setting_in_every_cell(lists, ranges):
-    """Settings inside each cell of the box, and inside each cell of each of its faces."""
+    """Settings inside each cell of the box, of each of its faces, and of its weights of 0."""
     pairs = [pair for rows in lists for pair in combinations(rows, 2)]
-    ends = [dict.fromkeys([(low, high), (low, low), (high, high)]) for low, high in ranges.values()]
+    ends = [
+        dict.fromkeys([(low, high), (low, low), (high, high), *[(0, 0)] * (low < 0 < high)])
+        for low, high in ranges.values()
+    ]
     for face in product(*ends):
         box = {name: tuple(map(Fraction, own)) for name, own in zip(ranges, face, strict=True)}
         fixed = {name: low for name, (low, high) in box.items() if low == high}

@@ -120,15 +120,33 @@ def test_a_cost_cannot_take_the_weight_1_unasked():
     assert read.reading.facts["features"] == ["body", "title"]
 
 
-def test_rows_that_are_sorted_by_their_gains_are_no_baseline():
+def test_a_feature_that_falls_only_on_its_own_may_lead():
+    """The noise in `a` is that of `b`, so a - b is the gain, although `a` alone falls with it."""
+    _, lists, gains = noisy(200)
+    b = seeded(0).normal(-3 * gains, 1).round(2)
+    best = gains.reshape(-1, 5).max(axis=1).sum()
+    candidates = Candidates({"a": b + gains, "b": b}, lists, gains=gains)
+    assert et.tune(Rescoring(["a", "b"]), candidates).score * 200 == best
+
+
+def test_a_feature_that_clearly_rises_leads_whatever_the_columns_order():
+    features, lists, gains = noisy()
+    table = {"words": seeded(1).integers(9, size=len(gains)), **features}
+    read = read_candidates(table | {"list": lists, "gain": gains})
+    assert read.reading.facts["features"] == ["title", "words", "body"]
+
+
+def test_an_order_by_the_gains_is_never_advised():
     features, lists, gains = noisy()
     order = np.argsort(-gains)
     features = {name: values[order] for name, values in features.items()}
-    result = et.tune(
-        Rescoring(list(features)), Candidates(features, lists[order], gains=gains[order])
-    )
-    assert "as listed" not in result.baselines
-    assert "'as listed' is no baseline" in result.summary()
+    candidates = Candidates(features, lists[order], gains=gains[order])
+    result = et.tune(Rescoring(list(features)), candidates)
+    assert result.baselines["as listed"].score > result.score
+    assert result.advice().params["title"] == 1
+    assert "'as listed' is never advised" in result.summary()
+    with pytest.raises(et.InputError, match="shuffle the rows"):
+        et.tune(Rescoring(dict.fromkeys(features, (0, 1))), candidates)
 
 
 @pytest.mark.parametrize("metric", [None, "ndcg@3"])
@@ -208,6 +226,11 @@ def test_a_table_gives_its_roles_features_and_weights(tmp_path):
         read_candidates(path, weight="rank")
     with pytest.raises(et.InputError, match="'label', 'errors' may each be the score"):
         read_candidates(FEATURES | {"qid": LISTS, "label": ERRORS, "errors": ERRORS})
+
+
+def test_a_column_with_trailing_minus_signs_is_not_passed_over():
+    with pytest.raises(et.InputError, match="'am' holds '1-'"):
+        read_candidates(FEATURES | {"am": ["1-"] * 5, "list": LISTS, "errors": ERRORS})
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -69,6 +69,17 @@ def test_the_best_ranking_equals_brute_force(metric, box):
     assert mean_metric(lists, result.exact_params, metric) == best
 
 
+@pytest.mark.parametrize("metric", [None, "mrr@1"])
+def test_a_weight_of_0_inside_its_range_is_searched(metric):
+    """Any weight on `c` loses one of the first two lists, and the last needs `b`."""
+    features = {"a": [0, 0, 0, 0, 1, 0], "b": [0, 0, 0, 0, 0, 1], "c": [0, 1, 1, 0, 0, 0]}
+    lists = Candidates(features, [0, 0, 1, 1, 2, 2], gains=[1, 0, 1, 0, 0, 1])
+    tune = partial(et.tune, Rescoring(["a", "b", "c"], metric=metric), lists)
+    result = tune()
+    assert (result.score, result.params["c"], result.on_boundary) == (1, 0, True)
+    assert tune(where=[({"b": 1, "c": -1e4}, "<=", -60)]).score == Fraction(2, 3)
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_the_best_setting_within_budgets_equals_brute_force(seed):
     box = BOXES[seed % 3]

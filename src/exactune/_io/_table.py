@@ -224,7 +224,8 @@ class Table:
         # left cannot change its sign.
         lead, left = 0, sum(counts[cell] for cell in present)
         for cell in present:
-            lead += counts[cell] if is_number(cell) else -counts[cell]
+            # A column of numbers such as 7.75- must be refused, and not be passed over as text.
+            lead += counts[cell] if is_number(cell.removesuffix("-")) else -counts[cell]
             left -= counts[cell]
             if abs(lead) > left:
                 break

@@ -130,7 +130,7 @@ def advisable(
         baselines = {n: x for n, x in baselines.items() if n == YOURS or contains(problem.space, x)}
     if problem.requirements:
         margins = Margins(problem)
-        return {name: each for name, each in baselines.items() if margins.safety(each) >= 1}
+        baselines = {name: each for name, each in baselines.items() if margins.safety(each) >= 1}
     return {n: each for n, each in baselines.items() if problem.objective.allows(problem, each)}
 
 

@@ -10,7 +10,6 @@ from exactune._numbers import Setting
 from exactune._solve._domain import Domain
 from exactune._solve._problem import Problem
 from exactune._solve._solver import Progress, Scored, Solution, Solver
-from exactune.geometry.internal import faces_of
 
 # After a stop, the faces that are left get this share of a time limit to be bounded in, and
 # these seconds more.
@@ -36,7 +35,8 @@ class FaceSolver(Solver):
         # A fold whose proof is known to be out of reach needs no bound on them.
         is_searched = inside.can_finish and problem.runner.stop != "unproved"
         has_faces = is_searched and problem.domain.steps is None
-        faces = faces_of(problem.reduced) if has_faces and problem.objective.searches_faces else []
+        objective = problem.objective
+        faces = objective.faces(problem) if has_faces and objective.searches_faces else []
         # A face of dimension 0 is a corner: one setting, which needs only a plain run.
         self._waiting = deque(f for f in faces if f.dimension or f.corners[0] not in scored)
         # The solver whose solution is yet to be taken.

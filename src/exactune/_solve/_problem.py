@@ -42,6 +42,7 @@ from exactune.geometry.internal import (
     ReducedSpace,
     Space,
     Step,
+    faces_of,
     mean_of,
     setting_in,
     uniform_points,
@@ -337,6 +338,10 @@ class Objective(ABC):
     def searches_faces(self) -> bool:
         """False if `solver` covers the faces of the space, or none can beat the cells beside it."""
         return True
+
+    def faces(self, problem: Problem) -> list[Face]:
+        """Return the faces to search after the inside: by default, those of the boundary."""
+        return faces_of(problem.reduced)
 
     def may_differ_on(self, problem: Problem, face: Face) -> bool:
         """Say whether a face's own cells might beat the bound of the cells beside it."""

@@ -16,7 +16,7 @@ class Face(NamedTuple):
     dimension: int
 
 
-def faces_of(reduced: ReducedSpace) -> list[Face]:
+def faces_of(reduced: ReducedSpace, *, with_itself: bool = False) -> list[Face]:
     """Return every face on the reduced space's boundary, from its facets down to its corners."""
     vertices = reduced.polytope.vertices()
     corners = [reduced.setting(as_point(vertex)) for vertex in vertices]
@@ -26,7 +26,8 @@ def faces_of(reduced: ReducedSpace) -> list[Face]:
         for wall in reduced.polytope.facets()
     ]
     # `level` has the faces of one dimension, starting from the whole polytope.
-    faces, level = [], [frozenset(range(len(vertices)))]
+    level = [frozenset(range(len(vertices)))]
+    faces = [Face(reduced.space, corners, len(reduced.free))] if with_itself else []
     for dimension in reversed(range(len(reduced.free))):
         level = list(dict.fromkeys(side for face in level for side in _sides(face, facets)))
         for numbers in level:

@@ -22,9 +22,8 @@ Columns: TypeAlias = Any
 # The fits square weights and features in floats, so no number may be larger than this, and no
 # feature's spread smaller than its inverse.
 MAX_SIZE = 1e50
-# A feature points the wrong way if it falls with the gain in this many times as many lists as it
-# rises in, and the difference is so many standard errors.
-_REVERSED_RATIO, _REVERSED_ERRORS = 2, 3.5
+# A feature's trend is clear if it is so many standard errors from none.
+_CLEAR_ERRORS = 3.5
 # If the first row is the best in all of so many lists, the rows must have been sorted by merit.
 _SUSPICIOUSLY_MANY = 20
 
@@ -45,7 +44,8 @@ class Candidates(Pickled):
             over all lengths, as the word error rate is.
         amounts: A data frame, or name to array, of numbers such as a cost. `require` can limit the
             mean of each over the first candidates.
-        as_given: Tune even if the first feature looks like a cost.
+        as_given: Tune even if the first feature looks like a cost, or if the rows are sorted with
+            the best first and ties between their sums would give that away.
 
     Attributes:
         reading: A reader's notes, and any weights and groups that it found, which `tune` uses.
@@ -135,19 +135,26 @@ class Candidates(Pickled):
         """Reduce each list's rows with an operation such as `np.maximum`."""
         return np.asarray(operation.reduceat(values, self._starts[:-1]))
 
+    def _centred(self, values: NDArray[Any]) -> NDArray[Any]:
+        """Take off each list's first row, which changes no ranking."""
+        return np.asarray(values - self._by_row(values[self._starts[:-1]]))
+
     def _ranges(self, values: Floats) -> Floats:
         """Return each list's highest value less its lowest."""
         return np.asarray(self._reduced(np.maximum, values) - self._reduced(np.minimum, values))
 
-    def _is_reversed(self, name: str) -> bool:
-        """Say whether a feature is clearly lower for better candidates, by a sign test on lists."""
+    def _trend(self, name: str) -> float:
+        """Return the share of lists where a feature rises with the merit, less that where it falls.
+
+        The trend is 0 if a sign test cannot tell it from chance.
+        """
         values, merits = self._features[name], self._merits
         means = self._reduced(np.add, merits) / np.diff(self._starts)
         covariances = self._reduced(np.add, values * (merits - self._by_row(means)))
         covariances = covariances[(self._ranges(values) > 0) & (self._stakes > 0)]
         rises, falls = int(np.sum(covariances > 0)), int(np.sum(covariances < 0))
-        is_clear = falls - rises > _REVERSED_ERRORS * (falls + rises) ** 0.5
-        return bool(is_clear and falls > _REVERSED_RATIO * rises)
+        is_clear = abs(rises - falls) > _CLEAR_ERRORS * (rises + falls) ** 0.5
+        return (rises - falls) / (rises + falls) if is_clear else 0
 
     @property
     def _is_sorted_by_merit(self) -> bool:

@@ -41,6 +41,10 @@ _OPEN = (Fraction(-(10**305)), Fraction(10**305))
 # At the end of an open weight's range, its feature moves the sums about this many times as much as
 # the features with given weights do.
 _REACH = 50
+# A cost falls with the merit in at least twice as many lists as it rises in.
+_COST_TREND = -1 / 3
+# Sorted rows are refused if ties could give away the answers of this share of the lists.
+_TELLING_SHARE = 0.05
 # What the score is called without a metric, by what the candidates come with.
 _STYLES = {
     "gains": ScoreStyle("gain"),
@@ -80,11 +84,14 @@ class RescoringDefinition(Definition):
     def prepare(self, request: Request, goal: Goal) -> Problem:
         candidates, names = as_candidates(request.examples), self.space.names
         features = Features(candidates, names)
-        self._refuse_unfit(candidates, request, goal)
+        self._refuse_unfit(candidates, request)
         decided = copy.copy(self)
         signed = [name for name in names if candidates._features[name].min() < 0]
         decided.restore_decided({"scored_by": list(candidates._judged)[-1], "signed": signed})
         domain = undecided_domain(self._searched(features, request), request, goal)
+        if goal is Goal.TUNE and not candidates._as_given:
+            self._refuse_a_leading_cost(candidates, features)
+            _refuse_a_telling_order(candidates, domain.space)
         if self.metric is None:
             objective = FirstCandidates(decided, candidates, features)
             problem = Problem.of(objective, domain, request)
@@ -97,8 +104,8 @@ class RescoringDefinition(Definition):
             raise InputError(f"no list has a gain above 0, so there is no {self.metric.title}")
         return replace(problem, weights=weights)
 
-    def _refuse_unfit(self, candidates: Candidates, request: Request, goal: Goal) -> None:
-        """Refuse candidates that lack what the request needs, or whose first feature is a cost."""
+    def _refuse_unfit(self, candidates: Candidates, request: Request) -> None:
+        """Refuse candidates that lack what the request needs."""
         if not candidates._judged:
             raise InputError(
                 "these candidates have no gains or errors, so they can only be applied; name the "
@@ -111,13 +118,20 @@ class RescoringDefinition(Definition):
                 "require limits the candidates' amounts, such as a cost, where only the first "
                 "counts; give Candidates some amounts, and Rescoring no metric"
             )
-        first = self.space.names[0]
-        if goal is Goal.TUNE and self.is_a_list and candidates._is_reversed(first):
+
+    def _refuse_a_leading_cost(self, candidates: Candidates, features: Features) -> None:
+        """Refuse the weight 1 for a feature that needs a negative one, alone and among the rest."""
+        first, count = self.space.names[0], len(self.space.names)
+        if (
+            self.is_a_list
+            and candidates._trend(first) < _COST_TREND
+            and features.fit_to_the_best(np.ones(len(candidates)), np.zeros(count))[0] < 0
+        ):
             refuse_doubt(
                 f"{first!r} is lower for better candidates, as a cost is, but the first feature "
                 "has the weight 1; put another first, or fix its weight at -1, as in --features "
                 f"{first}=-1,... or {{{first!r}: -1, ...}}",
-                as_given=candidates._as_given,
+                as_given=False,
             )
 
     def _searched(self, features: Features, request: Request) -> Space:
@@ -189,6 +203,21 @@ class RescoringDefinition(Definition):
 
     def example_ids(self, given: Any) -> Sequence[object]:
         return list(as_candidates(given)._ids)
+
+
+def _refuse_a_telling_order(candidates: Candidates, space: Space) -> None:
+    """Refuse rows with the best first, if weights of 0 would win by leaving ties to that order."""
+    if not candidates._is_sorted_by_merit:
+        return
+    is_tied = candidates._merits < candidates._by_row(candidates._best)
+    for name in (name for name, (low, high) in ranges_of(space).items() if low * high > 0):
+        is_tied &= candidates._centred(candidates._features[name]) == 0
+    if candidates._reduced(np.logical_or, is_tied).mean() > _TELLING_SHARE:
+        refuse_doubt(
+            "each list's best row is its first, so ties between sums would give the answers away; "
+            "shuffle the rows, or put them in the order that new lists will have",
+            as_given=False,
+        )
 
 
 def _range_of(name: str, given: object) -> Range:

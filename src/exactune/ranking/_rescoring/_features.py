@@ -5,10 +5,10 @@ into *parts*: columns of whole numbers, each in a unit of its own. Native code t
 feature, whose weight is the true feature's times that unit.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +17,7 @@ from exactune import _native
 from exactune._checks import never_stop
 from exactune._errors import InputError, listing
 from exactune._numbers import Floats, Setting, as_integer_rows, as_integers
-from exactune._solve import Problem
+from exactune._solve import Problem, softmax_fit
 from exactune.geometry.internal import ranges_of
 from exactune.ranking._rescoring._examples import Candidates
 
@@ -42,25 +42,21 @@ class Features:
                 f"the candidates have no numbers for {listing(missing)}; their features are "
                 f"{listing(candidates._features)}"
             )
-        self._candidates, self._columns = candidates, [candidates._features[n] for n in names]
+        self._candidates, self._columns = candidates, {n: candidates._features[n] for n in names}
         # For each part, its feature's name and its unit.
         self._units: list[tuple[str, Fraction]] = []
         self._parts: list[NDArray[np.int64]] = []
-        for name, column in zip(names, self._columns, strict=True):
+        for name, column in self._columns.items():
             for exponent, part in (parts := parts_of(column)).items():
                 # The search halves a region where weight times unit varies most, so the units
                 # should follow the features' spreads, whatever their decimals and offsets.
-                centred = self._centred(part)
+                centred = candidates._centred(part)
                 spare = _PART_BITS - int(np.abs(centred).max()).bit_length()
                 shift = max(spare, 0) if len(parts) == 1 and centred.any() else 0
                 self._parts.append(centred << shift)
                 self._units.append(
                     (name, Fraction(10) ** exponent / 2**shift * bool(centred.any()))
                 )
-
-    def _centred(self, values: NDArray[Any]) -> NDArray[Any]:
-        """Take off each list's first row, which changes no ranking."""
-        return np.asarray(values - self._candidates._by_row(values[self._candidates._starts[:-1]]))
 
     def whole(self) -> NDArray[np.int64]:
         """Return the parts, with a row per candidate."""
@@ -96,21 +92,41 @@ class Features:
         ranks[rows[np.frombuffer(order, np.int64)]] = places + 1
         return ranks
 
+    def tiebreaking_sets(self, names: Sequence[str]) -> Iterator[Collection[str]]:
+        """Yield each set of the named features without which two candidates of a list are alike."""
+        lists = self._candidates._by_row(np.arange(len(self._candidates)))
+        rows, factors = np.arange(len(lists)), np.random.default_rng(0).random(len(self._columns))
+        for count in range(len(names), 0, -1):
+            for chosen in combinations(names, count):
+                # Like candidates get equal keys. Others seldom do, which costs only a search.
+                pairs = zip(factors, self._columns.items(), strict=True)
+                keys = lists[rows] + sum(x * own[rows] for x, (n, own) in pairs if n not in chosen)
+                order = keys.argsort()
+                equal = np.flatnonzero(np.diff(keys[order]) == 0)
+                twins = rows[order[equal]], rows[order[equal + 1]]
+                if any(np.subtract(*map(self._columns[name].take, twins)).any() for name in chosen):
+                    yield chosen
+            if count == len(names):
+                # Only these rows can be alike in still more features.
+                rows = np.union1d(*twins)
+
+    def fit_to_the_best(self, shares: Floats, signs: Floats) -> Floats:
+        """Fit the chance of each list's best candidates. A list counts by what is at stake."""
+        lists = self._candidates
+        is_best = lists._merits == lists._by_row(lists._best)
+        shares = shares * lists._stakes / lists._reduced(np.add, 1 * is_best)
+        return softmax_fit(self.table, lists._starts, is_best * lists._by_row(shares), signs)
+
     @cached_property
     def table(self) -> Floats:
         """The features in floats, with a row per candidate."""
-        return np.stack(list(map(self._centred, self._columns)), axis=1)
+        return np.stack(list(map(self._candidates._centred, self._columns.values())), axis=1)
 
     @cached_property
     def spreads(self) -> Floats:
         """Each feature's median range in the lists where it varies, or 0 if it never does."""
-        ranges = map(self._candidates._ranges, self._columns)
+        ranges = map(self._candidates._ranges, self._columns.values())
         return np.array([np.median(own[own > 0]) if own.any() else 0 for own in ranges])
-
-    @property
-    def scales(self) -> Floats:
-        """The spreads, with 1 in place of 0."""
-        return np.where(self.spreads > 0, self.spreads, 1)
 
     def tie(self, problem: Problem) -> float:
         """Return a difference between sums in floats that is too small to be real."""

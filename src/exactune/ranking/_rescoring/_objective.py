@@ -6,6 +6,7 @@ A candidate's *merit* is its gain, or its negated errors, so that more is better
 import copy
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any
@@ -15,6 +16,7 @@ from numpy.typing import NDArray
 
 from exactune import _native
 from exactune._checks import Check, never_stop
+from exactune._errors import InputError
 from exactune._numbers import Floats, Setting, as_float
 from exactune._solve import (
     Algorithm,
@@ -26,9 +28,8 @@ from exactune._solve import (
     UndecidedObjective,
     cached_by_weights,
     signs_of,
-    softmax_fit,
 )
-from exactune.geometry.internal import ranges_of
+from exactune.geometry.internal import Face, ReducedSpace, faces_of, fixing, ranges_of
 from exactune.ranking._metrics import Metric
 from exactune.ranking._objective import RankingObjective
 from exactune.ranking._rescoring._examples import Candidates
@@ -42,15 +43,49 @@ _KEPT_RUNS = 8
 _PENALTY = 1e4
 
 
-def _untuned(algorithm: Algorithm, candidates: Candidates) -> Baselines:
-    """Return the order of the rows, and the first feature alone."""
-    (first, (low, high)), *_ = ranges_of(algorithm.space).items()
-    zeros = dict.fromkeys(algorithm.space.names, Fraction(0))
-    # The first feature gets the weight in its range that is nearest to 1, or else to -1.
-    weight = min(max(Fraction(1), low), high) or max(Fraction(-1), low) or Fraction(1)
-    name = f"{first} alone" if first in (AS_LISTED, "fitted", "baseline") else first
-    alone: Baselines = {name: zeros | {first: weight}}
-    return alone if candidates._is_sorted_by_merit else {AS_LISTED: zeros, **alone}
+class RescoringObjective(UndecidedObjective):
+    """What both objectives have in common, as their parameters are the features' weights."""
+
+    examples: Candidates
+    features: Features
+
+    @property
+    def entry_count(self) -> int:
+        return len(self.examples._rows) * len(self.algorithm.space.names)
+
+    def untuned(self, problem: Problem) -> Baselines:
+        """Return the order of the rows, and the first feature alone."""
+        (first, (low, high)), *_ = ranges_of(self.algorithm.space).items()
+        zeros = dict.fromkeys(self.algorithm.space.names, Fraction(0))
+        # The first feature gets the weight in its range that is nearest to 1, or else to -1.
+        weight = min(max(Fraction(1), low), high) or max(Fraction(-1), low) or Fraction(1)
+        name = f"{first} alone" if first in (AS_LISTED, "fitted", "baseline") else first
+        return {AS_LISTED: zeros, name: zeros | {first: weight}}
+
+    def allows(self, problem: Problem, setting: Setting) -> bool:
+        """Never advise keeping an order of the rows that their answers have made."""
+        is_fair = any(setting.values()) or not self.examples._is_sorted_by_merit
+        return is_fair and problem.meets(setting)
+
+    def faces(self, problem: Problem) -> list[Face]:
+        """Add the weights of 0 inside the ranges, where they leave ties to the rows' order."""
+        found = faces_of(problem.reduced)
+        signed = [name for name, (low, high) in ranges_of(problem.space).items() if low < 0 < high]
+        for names in self.features.tiebreaking_sets(signed):
+            # The user's constraints may leave no such setting.
+            with suppress(InputError):
+                part = ReducedSpace(fixing(problem.space, dict.fromkeys(names, Fraction(0))))
+                found += faces_of(part, with_itself=True)
+        return found
+
+    def variables(self, problem: Problem) -> list[list[int]]:
+        return self.features.variables(problem)
+
+    def spreads(self, problem: Problem) -> Floats:
+        return np.where(self.features.spreads > 0, self.features.spreads, 1)
+
+    def has_scorer(self, problem: Problem) -> bool:
+        return True
 
 
 class Quantity:
@@ -74,7 +109,7 @@ class Quantity:
         return sign * self.values, self._parts, [sign * each for each in self._factors], floor
 
 
-class FirstCandidates(UndecidedObjective):
+class FirstCandidates(RescoringObjective):
     """The merits of the lists' first candidates, over the lists' lengths or their number."""
 
     def __init__(self, algorithm: Algorithm, candidates: Candidates, features: Features) -> None:
@@ -91,10 +126,6 @@ class FirstCandidates(UndecidedObjective):
         self._firsts_by_weights = lru_cache(_KEPT_RUNS)(
             lambda weights: np.frombuffer(collection.rankings(weights, 1, never_stop), np.int64)
         )
-
-    @property
-    def entry_count(self) -> int:
-        return len(self._merits.values) * len(self.algorithm.space.names)
 
     def _firsts(self, setting: Setting) -> NDArray[np.int64]:
         """Return the row of each list's first candidate."""
@@ -133,15 +164,6 @@ class FirstCandidates(UndecidedObjective):
         aimed._judge({"gains": direction * self._amounts[name].values})
         return FirstCandidates(self.algorithm, aimed, self.features)
 
-    def untuned(self, problem: Problem) -> Baselines:
-        return _untuned(self.algorithm, self.examples)
-
-    def variables(self, problem: Problem) -> list[list[int]]:
-        return self.features.variables(problem)
-
-    def spreads(self, problem: Problem) -> Floats:
-        return self.features.scales
-
     @cached_by_weights
     def undecided(self, problem: Problem) -> _native.OpenLists:
         weights, quantities = problem.weights.tolist(), [self._merits.native()]
@@ -155,12 +177,7 @@ class FirstCandidates(UndecidedObjective):
 
     @cached_by_weights
     def smooth_fit(self, problem: Problem) -> Floats:
-        """Fit the chance of each list's best candidates. A list counts by what is at stake."""
-        lists = self.examples
-        is_best = lists._merits == lists._by_row(lists._best)
-        shares = problem.shares * lists._stakes / lists._reduced(np.add, 1 * is_best)
-        targets = is_best * lists._by_row(shares)
-        return softmax_fit(self.features.table, lists._starts, targets, signs_of(problem.space))
+        return self.features.fit_to_the_best(problem.shares, signs_of(problem.space))
 
     def landscape(self, problem: Problem) -> Landscape:
         length = problem.shares @ self.lengths.values or 1
@@ -181,16 +198,13 @@ class FirstCandidates(UndecidedObjective):
         )
         return _native.FirstPlace(table, starts, payoffs, tie, True, problem.runner.check)
 
-    def has_scorer(self, problem: Problem) -> bool:
-        return True
-
     def scorer(self, problem: Problem, points: Floats) -> Scorer:
         firsts = self.features.rough_totals(self._collection, problem, points).astype(np.intp)
         table = -self.algorithm.sign * self._merits.values[firsts]
         return lambda shares: shares @ table / (shares @ self.lengths.values)[:, None]
 
 
-class RankedCandidates(RankingObjective):
+class RankedCandidates(RescoringObjective, RankingObjective):
     """The mean of a ranking metric over the lists, with the gains as grades."""
 
     def __init__(
@@ -204,15 +218,6 @@ class RankedCandidates(RankingObjective):
 
     def _totals(self, setting: Setting, check: Check = never_stop) -> list[int]:
         return self._collection.totals(self.features.weights(setting), check)
-
-    def untuned(self, problem: Problem) -> Baselines:
-        return _untuned(self.algorithm, self.examples)
-
-    def variables(self, problem: Problem) -> list[list[int]]:
-        return self.features.variables(problem)
-
-    def spreads(self, problem: Problem) -> Floats:
-        return self.features.scales
 
     @cached_by_weights
     def undecided(self, problem: Problem) -> _native.OpenRanks:

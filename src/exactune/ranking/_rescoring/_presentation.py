@@ -20,7 +20,7 @@ def introduce(summary: Summary) -> None:
     if hopeless and cast(RescoringDefinition, summary.definition).metric:
         summary.notes.append(f"Lists left out, as they have no gain above 0: {hopeless:,}")
     if lists._is_sorted_by_merit:
-        summary.notes.append("Each list's best row is its first, so 'as listed' is no baseline")
+        summary.notes.append("Each list's best row is its first, so 'as listed' is never advised")
 
 
 def apply_to_files(

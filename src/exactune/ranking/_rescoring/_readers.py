@@ -133,13 +133,13 @@ def _by_list(candidates: Candidates, by_row: list[Any] | None, what: str) -> lis
 
 
 def _with_a_leader(candidates: Candidates) -> list[str]:
-    """Return the features' names, led by the first that varies and can have a positive weight."""
+    """Return the features' names, led by one that suits the weight 1.
 
-    def can_lead(name: str) -> bool:
-        varies = candidates._ranges(candidates._features[name]).any()
-        return bool(varies) and not candidates._is_reversed(name)
-
-    leader = next(filter(can_lead, candidates._features), None)
+    That is the first that clearly rises with the merit, or else the first that varies and does not
+    clearly fall.
+    """
+    varying = [name for name, own in candidates._features.items() if candidates._ranges(own).any()]
+    leader = max(varying, key=lambda name: np.sign(candidates._trend(name)), default=None)
     return sorted(candidates._features, key=lambda name: name != leader)
 
 
