@@ -3,6 +3,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 
 import click
@@ -11,10 +12,12 @@ import pytest
 from exactune.cli._main import exactune
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "examples" / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("examples/*.md"), *ROOT.glob("docs/**/*.md")])
 # These install or start something, so a test cannot run them.
 SETTING_UP = {"pip", "make", "dask", "cibuildwheel"}
 OTHER_TOOLS = {"pbsim", "minimap2"}
+# Blocks that show a file or a diagram. A `text` block shows what the block before it prints.
+NOT_PROGRAMS = {"", "csv", "json"}
 
 
 def name_of(path):
@@ -22,8 +25,9 @@ def name_of(path):
 
 
 def blocks(page):
-    """Each run of code blocks is followed by the text that it prints, if the page shows that."""
-    return re.findall(r"```(python|sh|text)\n(.*?)```", page.read_text("utf-8"), re.S)
+    """The language and content of each fenced block, also of one that is indented in a list."""
+    found = re.findall(r"(?ms)^ *```(.*?)\n(.*?)^ *```", page.read_text("utf-8"))
+    return [(language, textwrap.dedent(block)) for language, block in found]
 
 
 def shell_commands(block):
@@ -44,6 +48,7 @@ def test_a_pages_examples_run_in_order_and_print_what_it_shows(
     monkeypatch.chdir(tmp_path)
     printed = ""
     for language, block in blocks(page):
+        assert language in {"python", "sh", "text", *NOT_PROGRAMS}, "this block would not be run"
         if language == "python":
             exec(block, variables := {})
             printed = capsys.readouterr().out
@@ -51,7 +56,7 @@ def test_a_pages_examples_run_in_order_and_print_what_it_shows(
             assert "result" not in variables or variables["result"].status == "optimal"
         elif language == "sh":
             printed = "".join(run(command, *words) for words in shell_commands(block))
-        elif not block.startswith("$"):
+        elif language == "text" and not block.startswith("$"):
             for part in block.split("...\n"):
                 assert part in printed
 
@@ -95,7 +100,8 @@ def test_each_link_leads_to_a_file_and_a_heading(page):
     for file, anchor in links:
         target = page.parent / (file or page.name)
         assert target.exists(), file
-        if anchor:
+        # The reference gets its headings from the docstrings, so `make docs` checks those.
+        if anchor and target.resolve().parent.name != "reference":
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8").lower())
             assert anchor in {re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings}
 
