@@ -29,6 +29,7 @@ plugins:
         python:
           paths: [src]
           options:
+            extensions: [docs/_tools/docstrings.py]
             filters: public
             heading_level: 2
             inherited_members: true
@@ -38,8 +39,12 @@ plugins:
             show_root_toc_entry: false
             show_source: false
             docstring_section_style: list
-            # Docstrings describe related arguments together, as in "folds, seed: ...".
-            docstring_options: {warn_unknown_params: false, warn_missing_types: false}
+            docstring_options:
+              returns_multiple_items: false
+              returns_named_value: false
+              # Docstrings describe related arguments together, as in "open, extend: ...".
+              warn_unknown_params: false
+              warn_missing_types: false
 
 nav:
   - Start:
@@ -57,7 +62,7 @@ nav:
       - custom.md
   - For every task:
       - results.md
-      - long-runs.md
+      - long-searches.md
       - command-line.md
       - files.md
       - limits.md
