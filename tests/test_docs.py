@@ -17,7 +17,7 @@ PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("examples/*.md"), *ROOT.glob("doc
 SETTING_UP = {"pip", "make", "dask", "cibuildwheel"}
 OTHER_TOOLS = {"pbsim", "minimap2"}
 # Blocks that show a file or a diagram. A `text` block shows what the block before it prints.
-NOT_PROGRAMS = {"", "csv", "json"}
+NOT_PROGRAMS = {"", "none", "csv", "json"}
 
 
 def name_of(path):
