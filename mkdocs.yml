@@ -18,6 +18,7 @@ theme:
 extra_css: [site.css]
 
 markdown_extensions:
+  - attr_list
   - mkdocs-click
   - pymdownx.highlight: {noclasses: true}
   - pymdownx.superfences
