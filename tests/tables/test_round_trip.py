@@ -14,7 +14,7 @@ import pytest
 from table_files import read_table
 
 import exactune as et
-from exactune._io import ReadOptions, _delimited, frame_table, read_input
+from exactune._io import Column, ReadOptions, _delimited, frame_table, read_input
 
 LABELS = ["oak", "rosé", "Lee, Ann", "a;b", "x|y", '5" pipe', "007", "NA", "=A1", "two words"]
 STYLES = ["{}", "{}", "{}", "${}", "{} €"]
@@ -79,6 +79,27 @@ def test_text_in_any_dialect():
             assert not any(x.as_tuple().exponent for own in columns for x in own), text
         read += 1
     assert read > 340
+
+
+def test_plain_columns_read_as_they_do_cell_by_cell(monkeypatch):
+    rng, path = random.Random(3), Path("data.csv")
+    cells = ["7", "-0", "007", "1.299", "12.500", "0.125", "3.", "2.5", "1e5", "1.299E-07", "1,299"]
+    cells += ["9" * 120, "1e999", "1_0", "\u0663", "nan", ""]
+    for _ in range(300):
+        pools = [rng.sample(cells, rng.randint(1, 2)) for _ in range(2)]
+        rows = (";".join(["oak", *map(rng.choice, pools)]) for _ in range(3))
+        path.write_text("\n".join(["kind;a;b", *rows]), "utf-8")
+        quick = floats_or_refusal(path)
+        with monkeypatch.context() as patch:
+            patch.setattr(Column, "is_plain", False)
+            assert floats_or_refusal(path) == quick
+
+
+def floats_or_refusal(path):
+    try:
+        return read_table(path, as_given=True).floats([1, 2]).tolist()
+    except et.InputError as error:
+        return str(error)
 
 
 def test_frames_and_parquet():

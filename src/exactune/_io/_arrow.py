@@ -43,7 +43,7 @@ class ArrowColumn(Column):
     def cell(self, row: int) -> str:
         return tidy(self._texts[row].as_py())
 
-    @property
+    @cached_property
     def is_plain(self) -> bool:
         return self._mark is not None
 

@@ -4,11 +4,13 @@ A column stays as its source has it, and is turned into text only if someone ask
 `native` is a data frame as its own library has it, and narwhals gives all of those one interface.
 """
 
+import re
 import sys
 from collections.abc import Collection, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
+from itertools import islice
 from numbers import Real
 from typing import Any
 
@@ -16,8 +18,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactune._errors import InputError
-from exactune._io._cells import MISSING, NESTED, tidy
+from exactune._io._cells import MISSING, NESTED, literal, tidy
 from exactune._numbers import Floats, as_float
+
+# Lines that each hold a bare number, with any decimal point, and are too short to overflow a float.
+_BARE_NUMBERS = re.compile(r"(?:-?\d{1,99}+(?:\.\d{0,99}+)?+(?:[eE][-+]?\d\d?)?+\n)++", re.ASCII)
 
 
 class StoredNumber(str):
@@ -36,10 +41,10 @@ class Column:
     def cell(self, row: int) -> str:
         return self.cells[row]
 
-    @property
+    @cached_property
     def is_plain(self) -> bool:
-        """Whether all cells are known to be bare finite numbers, without a look at each."""
-        return False
+        """Whether all cells are known to be bare finite numbers, so that none needs a check."""
+        return bool(_BARE_NUMBERS.fullmatch("\n".join([*self.cells, ""])))
 
     @cached_property
     def is_stored(self) -> bool:
@@ -49,10 +54,13 @@ class Column:
     def witnesses(self) -> Collection[str]:
         """Return cells, in order, that show every way in which this column writes its numbers.
 
-        The checks of numbers and decimal marks read only these. All distinct cells will always do,
-        and a subclass that knows its cells to be valid may return few or none.
+        The checks of numbers and decimal marks read only these. A plain column needs only its first
+        cell with a point, and the first in which that cannot separate thousands.
         """
-        return dict.fromkeys(self.cells)
+        if not self.is_plain:
+            return dict.fromkeys(self.cells)
+        marked = [cell for cell in self.cells if "." in cell]
+        return [*marked[:1], *islice((cell for cell in marked if not literal(cell, ",")), 1)]
 
     def longer_than(self, length: int) -> list[str]:
         """Return the distinct cells above this length, which may have more digits than a float."""
@@ -63,7 +71,7 @@ class Column:
 
         With `as_printed`, a float32 such as 0.1 becomes the float64 nearest to that decimal.
         """
-        return None
+        return np.array(self.cells, dtype=float) if self.is_plain and mark == "." else None
 
     def without_gaps(self) -> tuple["Column", NDArray[np.bool_]]:
         """Return this column with 0 in each cell that is missing, and which cells those are."""
@@ -162,7 +170,7 @@ def array_columns(array: NDArray[Any]) -> list[Column]:
 
 
 def _as_text(entry: object) -> str:
-    return entry.decode(errors="backslashreplace") if type(entry) is bytes else str(entry)
+    return tidy(entry.decode(errors="backslashreplace") if type(entry) is bytes else str(entry))
 
 
 def _any_column(values: Any) -> Column:
@@ -242,7 +250,7 @@ def _cell(entry: object) -> str:
         return spelled(int(entry))
     if isinstance(entry, Real | Decimal):
         return spelled(as_float(entry) if isinstance(entry, Fraction) else entry)
-    return tidy(_as_text(entry))
+    return _as_text(entry)
 
 
 def ordered_categories(values: Any) -> list[Any] | None:

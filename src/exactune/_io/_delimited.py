@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from exactune._errors import InputError
 from exactune._io._cells import CURRENCY, is_number, literal, tidy
@@ -11,6 +11,8 @@ from exactune._io._layout import RawRow, RawTable, commonest
 
 _DELIMITERS = [",", ";", "\t", "|"]
 _SAMPLE_BYTES = 50_000
+# So many lines with numbers decide whether spaces separate the cells.
+_VOTERS = 200
 # For a smaller file than this, loading Arrow takes longer than it saves.
 _BULK_BYTES = 500_000
 # Titles, headers and notes are looked for in so many lines at each end of a large file.
@@ -76,7 +78,8 @@ def _delimiter(sample: str, spaces: bool, decimal: str | None) -> str:
     choices = _DELIMITERS[1:] if decimal == "," and '"' not in sample else _DELIMITERS
     lines = [line for line in sample.splitlines() if line.strip()]
     # Titles and notes have spaces but no numbers, and so get no vote.
-    voters = [line for line in lines if any(map(is_number, _parts(line)))] or lines
+    with_numbers = (line for line in lines if any(map(is_number, _parts(line))))
+    voters = list(islice(with_numbers, _VOTERS)) or lines
     if spaces and 2 * sum(_is_spaced(line, choices) for line in voters) > len(voters):
         return " "
     if spaces and decimal is None:
