@@ -1,9 +1,14 @@
 """Each family through every door: the library's steps, the estimator and the whole command.
 
-`python -m benchmarks.doors [NAME ...]` measures only the named rows of `JOBS`.
+`python -m benchmarks.doors [SEED] [NAME ...]` measures the named rows of `JOBS`, and with a seed
+on other inputs. Steps in Python are in processor seconds on one thread, and `save` includes the
+advice's ranges. The peer is a grid or CMA-ES over a plain scorer. The command runs once, on two
+threads: its start-up is the time of its imports, and "shared" is the part of its processor time
+during which both threads worked. That part needs two idle cores.
 """
 
 import compileall
+import os
 import re
 import subprocess
 import sys
@@ -175,32 +180,65 @@ def prices(rng: np.random.Generator, scale: int, *, tariffs: int) -> Job:
     )
 
 
-def fusion(rng: np.random.Generator, scale: int) -> Job:
-    """Each run returns its best 100 of a query's 300 documents."""
-    grades = rng.choice(3, (100 * scale, 300), p=[0.94, 0.04, 0.02])
+def _written_runs(
+    rng: np.random.Generator, queries: int, depth: int, **noises: float
+) -> tuple[dict[str, str], np.ndarray, np.ndarray]:
+    """Write the judgments, and runs that each return the best third of a query's documents.
+
+    Return the files by run, the grades, and each run's scores after min-max.
+    """
+    grades = rng.choice(3, (queries, 3 * depth), p=[0.94, 0.04, 0.02])
     documents = rng.choice(8_000_000, grades.shape, replace=False)
-    judged = np.argwhere((grades > 0) | (np.arange(300) < 20))
+    judged = np.argwhere((grades > 0) | (np.arange(3 * depth) < 20))
     Path("qrels").write_text(
         "".join(f"{q} 0 d{documents[q, d]} {grades[q, d]}\n" for q, d in judged)
     )
-    runs, shared = {}, grades + rng.normal(0, 0.7, grades.shape)
-    for name, noise in ("bm25", 1), ("dense", 0.7), ("sparse", 0.9):
+    runs, parts, shared = {}, [], grades + rng.normal(0, 0.7, grades.shape)
+    for name, noise in noises.items():
         scores, runs[name] = shared + rng.normal(0, noise, grades.shape), f"{name}.run"
         lines = (
             f"{query} Q0 d{documents[query, place]} {rank} {own[place]:.5f} {name}\n"
             for query, own in enumerate(scores)
-            for rank, place in enumerate(np.argsort(-own)[:100], 1)
+            for rank, place in enumerate(np.argsort(-own)[:depth], 1)
         )
         Path(runs[name]).write_text("".join(lines))
+        above = (scores - np.sort(scores)[:, [-depth]]).clip(0)
+        parts.append(above / above.max(axis=1, keepdims=True))
+    return runs, grades, np.array(parts)
+
+
+def _fusing(size: str, runs: dict[str, str], metric: str, peer: Callable[[Any], Any]) -> Job:
     return Job(
-        f"{len(grades):,} queries",
+        size,
         partial(read_runs, runs, "qrels"),
-        lambda _: Fusion(list(runs)),
-        lambda queries: partial(annealing.by_cma, annealing.fusion(list(runs), queries), SEED),
+        lambda _: Fusion(list(runs), metric=metric),
+        peer,
         lambda result, queries: _each(result, [query.scores for query in queries]),
-        f"ranking {' '.join(runs.values())} --qrels qrels --normalize min-max",
+        f"ranking {' '.join(runs.values())} --qrels qrels --normalize min-max --metric {metric}",
         " ".join(f"{name}={file}" for name, file in runs.items()),
     )
+
+
+def fusion(rng: np.random.Generator, scale: int) -> Job:
+    runs, grades, _ = _written_runs(rng, 100 * scale, 100, bm25=1, dense=0.7, sparse=0.9)
+
+    def peer(queries: Any) -> Callable[[], object]:
+        return partial(annealing.by_cma, annealing.fusion(list(runs), queries), SEED)
+
+    return _fusing(f"{len(grades):,} queries", runs, "ndcg@10", peer)
+
+
+def deep_fusion(rng: np.random.Generator, scale: int) -> Job:
+    runs, grades, parts = _written_runs(rng, 10 * scale, 1000, bm25=1, dense=0.7)
+
+    def mean_average_precision(point: Mapping[str, float]) -> float:
+        sums = point["bm25"] * parts[0] + (1 - point["bm25"]) * parts[1]
+        hits = np.take_along_axis(grades > 0, np.argsort(-sums)[:, :1000], axis=1)
+        precisions = hits * hits.cumsum(axis=1) / np.arange(1, 1001)
+        return (precisions.sum(axis=1) / (grades > 0).sum(axis=1)).mean()
+
+    grid = _grid(mean_average_precision, bm25=np.linspace(0, 1, 101))
+    return _fusing(f"{len(grades):,} queries", runs, "map@1000", lambda _: grid)
 
 
 def rescoring(rng: np.random.Generator, scale: int) -> Job:
@@ -290,6 +328,7 @@ JOBS: dict[str, Callable[[np.random.Generator, int], Job]] = {
     "tariff": partial(prices, tariffs=1),
     "items": partial(prices, tariffs=0),
     "fusion": fusion,
+    "fusion-map@1000": deep_fusion,
     "rescoring": rescoring,
     "cuts": cuts,
     "blend": partial(classes, models=3, kinds=5, rows=3000),
@@ -324,20 +363,34 @@ def library_seconds(job: Job) -> dict[str, float]:
     return seconds
 
 
-class Run(NamedTuple):
-    seconds: float
+class Command(NamedTuple):
+    """What one command took. All but the memory are seconds."""
+
+    wall: float
+    processor: float
     importing: float
     megabytes: float
 
+    @property
+    def shared(self) -> float:
+        """The share of the processor's time during which two threads worked."""
+        return float(np.clip(2 * (1 - self.wall / self.processor), 0, 1))
 
-def run(arguments: str) -> Run:
-    program, began = [sys.executable, "-X", "importtime", "-c", _PROGRAM], time.perf_counter()
-    done = subprocess.run([*program, *arguments.split()], capture_output=True, text=True)
-    seconds = time.perf_counter() - began
+
+def run(arguments: str) -> Command:
+    words = [sys.executable, "-X", "importtime", "-c", _PROGRAM, *arguments.split()]
+    # Idle threads of BLAS spin, which would count as shared work.
+    variables = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    before, began = os.times(), time.perf_counter()
+    done = subprocess.run(words, capture_output=True, text=True, env=variables)
+    wall, after = time.perf_counter() - began, os.times()
     if done.returncode:
         raise RuntimeError(re.findall("exactune: .*", done.stderr) or done.stderr)
+    processor = after.children_user - before.children_user
+    processor += after.children_system - before.children_system
     importing = sum(map(int, re.findall(r"import time: +(\d+)", done.stderr))) / 1e6
-    return Run(seconds, importing, int(re.findall(r"VmHWM:\s+(\d+)", done.stderr)[0]) * 1024 / 1e6)
+    kilobytes = int(re.findall(r"VmHWM:\s+(\d+)", done.stderr)[0])
+    return Command(wall, processor, importing, kilobytes * 1024 / 1e6)
 
 
 def _row(job: Job, scale: int, small: Mapping[str, float]) -> tuple[list[str], dict[str, float]]:
@@ -347,31 +400,21 @@ def _row(job: Job, scale: int, small: Mapping[str, float]) -> tuple[list[str], d
     cells = [f"{seconds[step]:.2f}" if step in seconds else "" for step in steps]
     allowed = {step: seconds["tune"] + STEP_MUST + GROWTH * small.get(step, 0) for step in steps}
     slow = [step for step in LATER_STEPS if seconds[step] > allowed[step]]
-    meets, commands = f"missed: {', '.join(slow)}" if slow else "Must", [""] * 5
+    meets, commands = f"missed: {', '.join(slow)}" if slow else "Must", [""] * 6
     if job.command:
-        one, two = (run(f"{job.command} --jobs {jobs}") for jobs in (1, 2))
-        applying = run(f"apply result.json {job.new_files}")
-        # By Amdahl's law, two threads save half of the time that they can share.
-        shared = np.clip(2 * (1 - two.seconds / one.seconds), 0, 1)
-        commands = [f"{each:.2f}" for each in (one.seconds, one.importing)]
-        commands += [f"{one.megabytes:,.0f} MB", f"{shared:.0%}", f"{applying.seconds:.2f}"]
-        if not slow and scale == 1 and one.seconds <= seconds["tune"] + COMMAND_AIM:
+        tuning, applying = run(f"{job.command} --jobs 2"), run(f"apply result.json {job.new_files}")
+        commands = [f"{each:.2f}" for each in (tuning.wall, tuning.processor, tuning.importing)]
+        commands += [f"{tuning.megabytes:,.0f} MB", f"{tuning.shared:.0%}", f"{applying.wall:.2f}"]
+        if not slow and scale == 1 and tuning.processor <= seconds["tune"] + COMMAND_AIM:
             meets = "Aim"
     return [job.size, *cells, *commands, meets], seconds
 
 
-def every_door(names: Iterable[str] = JOBS) -> Table:
+def every_door(names: Iterable[str] = JOBS, seed: int = SEED) -> Table:
     yield [
         *["Family", "Input", "Peer", "Reading", *(f"`{step}`" for step in ["tune", *LATER_STEPS])],
-        *[
-            "Estimator",
-            "Command",
-            "Its imports",
-            "Its memory",
-            "Shared",
-            "`exactune apply`",
-            "Meets",
-        ],
+        *["Estimator", "Command", "Its processor time", "Start-up", "Memory", "Shared"],
+        *["`exactune apply`", "Meets"],
     ]
     warnings.simplefilter("ignore", UserWarning)
     # An installed package has its bytecode, and a checkout may not.
@@ -380,10 +423,11 @@ def every_door(names: Iterable[str] = JOBS) -> Table:
         small: dict[str, float] = {}
         for scale in (1, 10):
             with tempfile.TemporaryDirectory() as folder, chdir(folder):
-                job = JOBS[name](np.random.default_rng([SEED, scale]), scale)
+                job = JOBS[name](np.random.default_rng([seed, scale]), scale)
                 cells, small = _row(job, scale, small)
             yield [name if scale == 1 else "", *cells]
 
 
 if __name__ == "__main__":
-    print_table(every_door(sys.argv[1:] or JOBS))
+    seeds = [int(word) for word in sys.argv[1:] if word.isdigit()]
+    print_table(every_door([word for word in sys.argv[1:] if not word.isdigit()] or JOBS, *seeds))
