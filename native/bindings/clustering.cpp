@@ -5,6 +5,7 @@
 #include "bindings/branch_and_bound.hpp"
 #include "clustering/blocks.hpp"
 #include "clustering/execution_tree.hpp"
+#include "clustering/float_run.hpp"
 #include "clustering/loss_map.hpp"
 #include "clustering/loss_steps.hpp"
 #include "clustering/neighbours.hpp"
@@ -78,6 +79,15 @@ Dendrogram run(const Example& example, const Row& weights, const std::optional<R
   }
   Interrupts interrupts = python_interrupts(check);
   return link(example, weights, {highest, clusters, with_heights}, interrupts);
+}
+
+Dendrogram run_in_floats(const Example& example, const std::vector<double>& weights, int clusters,
+                         nb::handle check) {
+  if (weights.size() != example.components.size() || clusters < 1) {
+    throw std::invalid_argument("the weights or the number of clusters do not fit the example");
+  }
+  Interrupts interrupts = python_interrupts(check);
+  return link_in_floats(as_table(example), weights, clusters, interrupts);
 }
 
 // The merges of a whole tree that a run with this stop would have made.
@@ -250,6 +260,7 @@ void bind_family(nb::module_& module) {
   module.def("round_example", &round_example, WithoutGil());
   module.def("link", &run, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(),
              WithoutGil());
+  module.def("link_in_floats", &run_in_floats, WithoutGil());
   module.def("cluster_blocks", &run_blocks, WithoutGil());
   module.def("map_loss", &fill_map, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
              nb::arg(), WithoutGil());

@@ -264,6 +264,9 @@ def link(
     check: _Check,
     /,
 ) -> Dendrogram: ...
+def link_in_floats(
+    example: RoundedExample, weights: Sequence[float], clusters: int, check: _Check, /
+) -> Dendrogram: ...
 def cluster_blocks(
     given: _Input, blocks: Any, weigh: Callable[[list[int], int], Any], check: _Check, /
 ) -> list[int]: ...

@@ -8,6 +8,8 @@ from scipy.cluster.hierarchy import linkage, to_tree
 from scipy.optimize import linear_sum_assignment
 
 import exactune as et
+from exactune._checks import never_stop
+from exactune._results import definition_of
 from exactune.clustering import Linkage, Points
 
 
@@ -59,3 +61,20 @@ def test_clusters_are_matched_to_labels_as_scipy_matches_them(seed, classes):
     np.add.at(overlap, (result.apply(X, n_clusters=len(set(labels)), params="optimum"), labels), 1)
     correct = overlap[linear_sum_assignment(overlap, maximize=True)].sum()
     assert result.score == 1 - Fraction(int(correct), 300)
+
+
+@pytest.mark.parametrize("cut", ["count", "best"])
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_run_in_floats_scores_as_the_exact_one(kind, cut):
+    metrics = ("euclidean", "cityblock", "chebyshev")
+    names = [f"{each}:{metric}" for each in ("single", "complete", "average") for metric in metrics]
+    family = definition_of(Linkage(names, cut=cut))
+    for seed in range(30):
+        rng = seeded(seed, 43)
+        instance = family.instance(Points(*random_data(rng, rng.integers(1, 60), kind)), 0)
+        counts = rng.integers(1, 10**6, len(names)) * (rng.random(len(names)) < seed / 20)
+        counts[seed % len(names)] += 10**5
+        setting = {
+            n: Fraction(int(x), int(counts.sum())) for n, x in zip(names, counts, strict=True)
+        }
+        assert instance.rough_cost(setting, never_stop) == instance.cost(setting, never_stop)

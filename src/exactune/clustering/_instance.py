@@ -46,6 +46,8 @@ _RUN_WORK, _ROUGH_RUN_WORK = 4e-5, 5e-6
 _RUN_WORK_PER_ENTRY, _RUN_WORK_PER_LISTED, _LISTED_PER_POINT = 7e-9, 2e-7, 8
 # With this many points the tables miss the processor's caches, and each entry takes twice as long.
 _UNCACHED_POINTS = 600
+# A run in single precision is about so many times as fast.
+_FLOAT_SPEED_UP = 4
 
 
 class PairCounts(NamedTuple):
@@ -117,7 +119,13 @@ class LinkageInstance(WholeCostInstance):
         self._scoring = _native.Scoring(self.labels, model.cut, model.loss, self.fraction_bits)
         per_entry = _RUN_WORK_PER_ENTRY * (1 + self.size / _UNCACHED_POINTS)
         work = per_entry * math.comb(self.size, 2) * len(model.components)
-        if example._pairs and not model.table_linkage():
+        # Whether `rough_cost` has a quicker run than the exact one.
+        self._runs_in_floats = not (
+            example._pairs or model.has_threshold or model.mixes_metrics or model.table_linkage()
+        )
+        if self._runs_in_floats:
+            work /= _FLOAT_SPEED_UP
+        elif example._pairs and not model.table_linkage():
             listed = len(example._pairs.partners) + _LISTED_PER_POINT * self.size
             work = min(work, _RUN_WORK_PER_LISTED * listed)
         self.run_work = work + (_ROUGH_RUN_WORK if model.has_threshold else _RUN_WORK)
@@ -173,6 +181,16 @@ class LinkageInstance(WholeCostInstance):
         if self.size == 1:
             return 0
         tree = self._run(setting, count or self.label_count, check)
+        return self._as_cost(tree.loss(self._scoring))
+
+    def rough_cost(self, setting: Setting, check: Check) -> Cost:
+        """Return `cost`, unless two heights are so near that single precision misorders them."""
+        if not self._runs_in_floats:
+            return self.cost(setting, check)
+        weights = self.scaling.weighting(setting).weights
+        largest = max(weights)
+        left = self.label_count if self.model.cut is _native.Cut.count else 1
+        tree = _native.link_in_floats(self._rounded, [w / largest for w in weights], left, check)
         return self._as_cost(tree.loss(self._scoring))
 
     def _as_cost(self, loss: Fraction) -> Cost:

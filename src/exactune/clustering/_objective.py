@@ -208,6 +208,17 @@ class ClusteringObjective(MapObjective):
     def rough_runs(self, problem: Problem) -> RoughRuns:
         return RoughRuns(problem, self.weighted(problem))
 
+    def losses(self, problem: Problem, settings: Sequence[Setting]) -> Sequence[float]:
+        # Multiples of a step often make heights tie, which floats would not notice.
+        if problem.domain.steps:
+            return super().losses(problem, settings)
+        examples = self.weighted(problem)
+        costs = problem.runner.map(
+            lambda each, check: [each.rough_cost(one, check) for one in settings],
+            self._instances(problem),
+        )
+        return [float(examples.score_of(own)) for own in zip(*costs, strict=True)]
+
     def trials(self, problem: Problem, settings: Sequence[Setting]) -> list[Found]:
         """Score the heuristic's settings, each moved to the best threshold for its weights."""
         if THRESHOLD not in problem.reduced.varying:
