@@ -93,7 +93,8 @@ Side ArgmaxRule::Narrower::weighted_side(std::size_t row, int a, int b, Signs& s
     const int first = signs.add(form_of(row, a));
     return signs.compare(first, signs.add(form_of(row, b)));
   };
-  ++signs.work;
+  // The work includes what the row costs elsewhere in a narrowing.
+  signs.work += 4;
   if (own == 0 && other == 0) return Side::zero;
   if (own < 0 || other < 0) return work_out();
   return memos_[a * classes + b].side(own / other, work_out);
