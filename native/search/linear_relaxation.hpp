@@ -13,16 +13,17 @@
 namespace exactune {
 
 // A lower bound on the loss at every point of a region, since no single point wins all the
-// comparisons. If a comparison's least lead on the region is m < 0, then everywhere on it
+// comparisons. For any depth m < 0, and at every point,
 //
-//   (penalty if lead < 0, else 0) >= penalty * lead / m.
+//   (penalty if lead < 0, else 0) >= penalty * min(lead / m, 1).
 //
-// The right side is linear, and a sum of linear functions is least at a corner. So the sums at the
-// corners bound the loss.
+// The right side is concave, and a sum of concave functions is least at a corner. So the sums at
+// the corners bound the loss. A comparison that is won only near one corner gets a small depth, and
+// so counts in full at the others.
 //
 // Where this bound nearly prunes a simplex, the relaxation halves the simplex by itself, again and
-// again. Halving needs only the leads, in single precision and four at a time, so it is far quicker
-// than asking the family.
+// again. Halving needs only the leads, in single precision and eight at a time, so it is far
+// quicker than asking the family.
 class LinearRelaxation {
  public:
   // Forgets all comparisons, and starts on the region that `signs` is focused on.
@@ -34,11 +35,9 @@ class LinearRelaxation {
   double least(double wanted, Signs& signs);
 
  private:
-  using Quad = float __attribute__((vector_size(16)));
   static constexpr int kMostCorners = 32;
 
-  // The `count` comparisons on a simplex, which start at `quads_[first]`. Each four of them have a
-  // `Quad` of penalties, followed by a `Quad` of leads per corner.
+  // The `count` comparisons on a simplex, which start at the entry `first` of each stack.
   struct Comparisons {
     std::size_t first, count;
     // The penalties of the comparisons that were left out, because they are lost all over the
@@ -46,27 +45,25 @@ class LinearRelaxation {
     double lost;
   };
 
-  // A part of a simplex. `order` is a permutation of the simplex's corners, and the part has the
-  // same ones, except that `order[0]` has moved the share `way` of the distance to `order[1]`.
+  // A part of a simplex. It has the same corners, except that the corner `from` has moved the share
+  // `way` of the distance to the corner `to`.
   struct Part {
-    std::array<int, kMostCorners> order;
+    int from = 0, to = 1;
     float way = 0;
   };
 
   // A part's loss from the comparisons that are decided on it, a bound on its loss anywhere, and
-  // its loss at the centre.
+  // its least loss at some central points.
   struct Losses {
     double decided, least, central;
   };
 
-  template <int Corners>
-  double halve(const Comparisons& comparisons, int depth);
-  template <int Corners>
-  std::array<Part, 2> halves(const Comparisons& comparisons) const;
-  template <int Corners>
-  Losses weigh(const Comparisons& comparisons, const Part& part) const;
-  template <int Corners>
-  Comparisons open_on(const Comparisons& comparisons, const Part& part, double lost);
+  // The loops over the comparisons, for a number of corners and a width of the vectors.
+  template <int Corners, int Lanes>
+  struct Loops;
+
+  // Makes each stack at least this long.
+  void make_room(std::size_t size);
 
   int corners_ = 0;
   // Only a simplex can be halved.
@@ -74,8 +71,10 @@ class LinearRelaxation {
   // The number of comparisons that were added, and the sum of their penalties.
   std::size_t count_ = 0;
   double total_penalty_ = 0;
-  // A stack: the region's comparisons, then those of each part that is being halved.
-  std::vector<Quad> quads_;
+  // Stacks of the region's comparisons, and then those of each part that is being halved. One has
+  // the penalties, and one for each corner the leads there.
+  std::vector<float> penalties_;
+  std::array<std::vector<float>, kMostCorners> leads_;
 
   // During `least`: the wanted loss, scaled like the stored penalties, and the work so far.
   double wanted_ = 0;
