@@ -83,7 +83,11 @@ void each_ranking(const Collection& collection, const Row& weights, int most,
       return lead.sign() != 0 ? lead.sign() > 0 : a.document < b.document;
     };
     const int depth = std::min<int>(most, order.size());
-    std::partial_sort(order.begin(), order.begin() + depth, order.end(), ranks_higher);
+    if (4 * depth > std::ssize(order)) {
+      std::ranges::sort(order, ranks_higher);
+    } else {
+      std::ranges::partial_sort(order, order.begin() + depth, ranks_higher);
+    }
     take(std::span(order).first(depth));
   }
 }

@@ -1,6 +1,7 @@
 #include "ranking/open_ranks.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "search/edge_votes.hpp"
 
@@ -117,8 +118,8 @@ void OpenRanks::Narrower::keep_contenders(const Block& block, const int* documen
     const int document = documents[form], own = std::ssize(kept_);
     const std::int64_t gain = collection_.gains[document];
     const std::size_t first_pair = pairs_.size();
-    // Documents of equal gain are compared only to see whether one can be dropped.
-    const bool may_drop = own >= places || ends_at_a_hit;
+    // Comparing documents of equal gain only helps to drop one, which the ranges do sooner.
+    const bool may_drop = (own >= places && !uses_ranges) || ends_at_a_hit;
     const auto [low, high] = uses_ranges ? signs.range(form) : std::pair(0.0, 0.0);
     int above = std::ranges::lower_bound(floors_, high, std::greater()) - floors_.begin();
     signs.work += (own - above) / 16 + 4 * uses_ranges;
@@ -171,64 +172,70 @@ void OpenRanks::Narrower::fold_or_keep(Block block, int first, Signs& signs) {
   for (int i = first; i < end; ++i) next_.documents.push_back(kept_[i].document);
 }
 
-// Adds the terms of a block's best possible order to `terms_`. Gains are split into levels: with
-// the gains 1 and 3, every hit earns 1 at the first level, and those of gain 3 earn 2 more at the
-// second. At each level, the hit that ranks n-th has n - 1 hits above it, and at least as many
-// lessers as the n-th smallest `lessers_above`.
+// Adds the terms of a block's best possible order to `terms_`, and tells the relaxation what each
+// hit loses by falling below a lesser. Gains are split into levels: with the gains 1 and 3, every
+// hit earns 1 at the first level, and those of gain 3 earn 2 more at the second.
 void OpenRanks::Narrower::add_best_case(const Block& block, int first, Signs& signs) {
-  const int end = first + block.size;
-  const std::int64_t highest =
-      std::ranges::max(std::span(kept_).subspan(first, block.size), {}, &Kept::gain).gain;
-  for (std::int64_t floor = 0; floor < highest;) {
+  const std::span<const Kept> own = std::span(kept_).subspan(first, block.size);
+  const std::span pairs = pairs_of(first, first + block.size);
+  const std::int64_t highest = std::ranges::max(own, {}, &Kept::gain).gain;
+  for (std::int64_t floor = 0, level = 0; floor < highest; floor = level) {
     // The level is the least gain above `floor`, which is the previous level.
-    std::int64_t level = highest;
-    hits_.clear();
-    for (int own = first, lessers = 0; own < end; ++own) {
-      const bool is_hit = kept_[own].gain > floor;
-      // A lesser holds its place in `hits_` for now, with the form -1.
-      hits_.push_back({lessers, is_hit ? kept_[own].form : -1, /*threat=*/-1});
-      lessers += !is_hit;
-      level = std::min(level, is_hit ? kept_[own].gain : level);
+    level = highest;
+    int lessers = 0;
+    standings_.clear();
+    for (const Kept& each : own) {
+      standings_.push_back({lessers, lessers, INFINITY});
+      lessers += each.gain <= floor;
+      level = std::min(level, each.gain > floor ? each.gain : level);
     }
     // So far each earlier lesser counts as above a hit, and only the pairs depart from that.
-    for (const Pair& pair : pairs_of(first, end)) {
-      Hit &earlier = hits_[pair.earlier - first], &later = hits_[pair.later - first];
-      if ((earlier.form < 0) == (later.form < 0)) continue;
-      const bool is_later = earlier.form < 0;
-      Hit& hit = is_later ? later : earlier;
-      hit.lessers_above += is_later ? -1 : !pair.is_undecided;
-      if (pair.is_undecided && hit.threat < 0)
-        hit.threat = kept_[is_later ? pair.earlier : pair.later].form;
+    threats_.clear();
+    for (const Pair& pair : pairs) {
+      const bool is_later = kept_[pair.later].gain > floor;
+      if (is_later == (kept_[pair.earlier].gain > floor)) continue;
+      const int hit = is_later ? pair.later : pair.earlier, change = is_later ? -1 : 1;
+      standings_[hit - first].least += (is_later || !pair.is_undecided) ? change : 0;
+      standings_[hit - first].most += (is_later && pair.is_undecided) ? 0 : change;
+      if (pair.is_undecided) threats_.emplace_back(hit, pair.earlier + pair.later - hit);
     }
-    std::erase_if(hits_, [](const Hit& each) { return each.form < 0; });
-    std::ranges::sort(hits_, {}, &Hit::lessers_above);
-    const std::size_t first_term = terms_.size();
-    for (int n = 0; n < std::ssize(hits_); ++n) {
-      const int rank = block.rank + n + hits_[n].lessers_above;
-      if (rank >= collection_.depth()) break;
-      terms_.push_back(
-          {block.query, rank, collection_.count(level - floor, block.earlier_hits + n)});
+    steps_.assign(lessers + 1, {});
+    for (int i = 0; i < block.size; ++i) {
+      steps_[standings_[i].least].best += own[i].gain > floor;
+      steps_[standings_[i].most].worst += own[i].gain > floor;
     }
-    add_penalties(first_term, signs);
-    floor = level;
+    add_terms(block, level - floor);
+    // A hit's threats come in order, the most dangerous first. As the penalties do not rise, any
+    // few of them add up to no more than the hit loses by so many steps.
+    for (const auto& [hit, lesser] : threats_) {
+      Standing& standing = standings_[hit - first];
+      standing.penalty = std::min(standing.penalty, steps_[standing.least++].penalty);
+      if (standing.penalty > 0)
+        relaxation_.add(standing.penalty, signs.lead(kept_[hit].form, kept_[lesser].form));
+    }
   }
 }
 
-// Tells the relaxation what each hit loses by falling below its threat. One term then moves a rank
-// down: that of any hit with the same `lessers_above`. The terms of `hits_` start at `first_term`,
-// and hits past the depth have none.
-void OpenRanks::Narrower::add_penalties(std::size_t first_term, Signs& signs) {
-  const std::span terms = std::span(terms_).subspan(first_term);
-  for (std::size_t first = 0, end = 0; first < terms.size(); first = end) {
-    double penalty = mean_.fall(terms[first]);
-    for (end = first + 1;
-         end < hits_.size() && hits_[end].lessers_above == hits_[first].lessers_above; ++end) {
-      penalty = end < terms.size() ? std::min(penalty, mean_.fall(terms[end])) : 0;
+// Adds the terms of one level, and fills in the steps' penalties. The hit that ranks n-th has n - 1
+// hits above it, and at least as many lessers as the n-th smallest `least`.
+void OpenRanks::Narrower::add_terms(const Block& block, std::int64_t gain) {
+  // The number of hits with no more than `lessers` above them, in the best and the worst case.
+  int best = 0, worst = 0;
+  for (int lessers = 0; lessers < std::ssize(steps_); ++lessers) {
+    const auto term = [&](int n) -> Mean::Term {
+      return {block.query, block.rank + n + lessers,
+              collection_.count(gain, block.earlier_hits + n)};
+    };
+    Step& step = steps_[lessers];
+    for (const int end = best + step.best; best < end; ++best) {
+      if (term(best).rank >= collection_.depth()) return;
+      terms_.push_back(term(best));
     }
-    for (std::size_t n = first; n < end && penalty > 0; ++n) {
-      if (hits_[n].threat >= 0)
-        relaxation_.add(penalty, signs.lead(hits_[n].form, hits_[n].threat));
-    }
+    worst += step.worst;
+    if (worst == best || term(best - 1).rank >= collection_.depth()) continue;
+    // For each hit that gets more lessers above it, one of these terms moves a rank down.
+    step.penalty = INFINITY;
+    for (int n = worst; n < best; ++n) step.penalty = std::min(step.penalty, mean_.fall(term(n)));
   }
 }
 

@@ -72,14 +72,21 @@ class OpenRanks {
       std::size_t pairs_end;
     };
 
-    // A document whose gain reaches the present level of `add_best_case`. A lesser is one whose
-    // gain does not.
-    struct Hit {
-      // The number of lessers that surely rank above the hit.
-      int lessers_above;
-      int form;
-      // The form of the first lesser in `kept_` whose order with the hit is undecided, or -1.
-      int threat;
+    // At each level of `add_best_case`, a hit is a document whose gain reaches the level, and a
+    // lesser is one whose gain does not. A threat is a lesser whose order with a hit is undecided.
+    struct Standing {
+      // The fewest and the most lessers that may rank above the hit.
+      int least, most;
+      // What the hit's latest threat costs.
+      double penalty;
+    };
+
+    // The step from some number of lessers above a hit to one more.
+    struct Step {
+      // How many hits have that number as their `least`, and as their `most`.
+      int best = 0, worst = 0;
+      // The least that the score loses for each hit that takes the step.
+      double penalty = 0;
     };
 
     template <int Runs>
@@ -87,7 +94,7 @@ class OpenRanks {
     void keep_contenders(const Block& block, const int* documents, Signs& signs);
     void fold_or_keep(Block block, int first, Signs& signs);
     void add_best_case(const Block& block, int first, Signs& signs);
-    void add_penalties(std::size_t first_term, Signs& signs);
+    void add_terms(const Block& block, std::int64_t gain);
     // The pairs whose later document lies from `first` to before `end` in `kept_`.
     std::span<const Pair> pairs_of(int first, int end) const {
       return {pairs_.data() + (first ? kept_[first - 1].pairs_end : 0),
@@ -107,7 +114,11 @@ class OpenRanks {
     std::vector<double> floors_;
     // Where in `kept_` the new blocks end, from the last to the first.
     std::vector<int> ends_;
-    std::vector<Hit> hits_;
+    // By document of the present block, and by number of lessers.
+    std::vector<Standing> standings_;
+    std::vector<Step> steps_;
+    // Each hit with each of its threats, as indices in `kept_`.
+    std::vector<std::pair<int, int>> threats_;
 
     // The state that is being made, the terms that it folds, and the best case of its open blocks
     // in the units of `Mean::rounded`.

@@ -133,12 +133,12 @@ class FusionDefinition(Definition):
         weights = as_integers([setting[name] for name in used])
         # Python's integers keep the sums exact.
         sums = (scores.astype(object) @ np.array(weights, dtype=object)).tolist()
-        unit = unit_of(0) / sum(weights)
+        top, bottom = (unit_of(0) / sum(weights)).as_integer_ratio()
         # The stack has no row for a document that only runs of weight 0 retrieved.
         documents = [found.documents[row] for row in np.flatnonzero(stack.is_kept).tolist()]
         # Among equal sums the larger id stays first, since the sort is stable.
         order = sorted(range(len(sums)), key=sums.__getitem__, reverse=True)
-        return [(documents[row], as_float(sums[row] * unit)) for row in order[:most]]
+        return [(documents[row], sums[row] * top / bottom) for row in order[:most]]
 
     def settings(self) -> dict[str, Any]:
         return {
