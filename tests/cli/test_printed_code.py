@@ -122,3 +122,22 @@ def test_your_own_function():
     assert advised != result.params
     for value in values:
         assert outcome_of_the_page(result, value) == result.apply(value, params=advised)
+
+
+def test_the_report_has_the_tools_code_and_the_printed_table(command):
+    runs = [str(EXAMPLES / f"simulated_{name}.run") for name in ("bm25", "dense")]
+    options = ["--qrels", EXAMPLES / "simulated_qrels.txt", "--no-validate", "--for", "ranx"]
+    printed = command("ranking", *runs, *options, "--report", "r.html").stdout
+    assert "ranx.fuse" in code_on_the_page()
+    assert code_on_the_page() in printed
+    (score,) = re.findall(r"reciprocal rank fusion +([\d.]+)", printed)
+    assert re.search(rf"reciprocal rank fusion</th>\s*<td>{score}<", Path("r.html").read_text())
+
+
+def test_the_report_has_the_curve_of_a_requirement(command):
+    rows = "".join(f"{n},{int(n % 7 < n / 15)}\n" for n in range(2, 120))
+    Path("rows.csv").write_text(f"model,label\n{rows}")
+    line = "cuts rows.csv --columns model --metric recall --require precision>=0.8 --report r.html"
+    assert command(*line.split()).returncode == 0
+    assert "The best recall against precision" in (page := Path("r.html").read_text())
+    assert page.count('class="mark point"') > 2

@@ -93,3 +93,12 @@ def test_the_code_on_the_page_uses_the_answer(opened, name):
     assert re.search(r"held out.*stable", page.locator("table").first.inner_text(), re.S)
     exec(page.locator(".code").inner_text(), variables := {"X": X, "k": 3})
     assert list(variables["labels"]) == list(result.apply(X, params=result.advice().params, **how))
+
+
+def test_a_long_table_is_folded_until_it_is_asked_for(opened):
+    items = [f"item{n}" for n in range(14)]
+    page = opened(et.tune(ItemPrices(items, demand="additive"), [range(1, 15), range(3, 17)]))
+    table = page.locator(".fold:has(details)").first
+    assert table.locator("tr:visible").count() == 11
+    table.locator("summary").click()
+    assert table.locator("tr:visible").count() == table.locator("tr").count() > 14

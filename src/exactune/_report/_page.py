@@ -56,4 +56,5 @@ def _template(name: str) -> Template:
 
     loader = PackageLoader("exactune._report")
     templates = Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    templates.filters["plus_minus"] = lambda text: text.replace(" +/- ", "\u00a0±\u00a0")
     return templates.get_template(name)

@@ -89,7 +89,9 @@ def _result_page(
         tiling = definition.prepare(request, Goal.PARTITION).tiling()
         own = picture_of_tiling(definition, tiling, through=answer.setting)
         picture.views, picture.regions = own.views, own.regions
-    sections = [summary.score_table(), *([] if record.skips_advice else trade_off_sections(record))]
+    # Whoever has declined or interrupted the advice wants no further searches either.
+    may_search = (advice or not record.skips_advice) and not summary.was_interrupted
+    sections = [summary.score_table(), *(trade_off_sections(record) if may_search else [])]
     sections += definition.sections(resampler, _page_settings(record))
     if advice and record.ranges:
         _, setting = summary.setting_to_use()
