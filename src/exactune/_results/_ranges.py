@@ -36,6 +36,8 @@ _SLIGHT = Fraction(1, 2**30)
 _SCANNED = np.array([0, *np.geomspace(1e-5, 1, 15)])
 # The work of a parameter's two lines, for each candidate and for each of its features.
 _LINES_PER_CANDIDATE, _LINES_PER_FEATURE = 3e-8, 1e-9
+# All lines may take this work, and this share of the search's.
+_LINES_BUDGET, _LINES_SHARE_OF_SEARCH = 1, 0.8
 
 
 def good_ranges(
@@ -54,8 +56,10 @@ def good_ranges(
     budget = _BASE_WORK * min(len(names), _FIRST_FEW) + _SHARE_OF_SEARCH * search_work
     allowed = budget / (objective.run_work(problem) + _WORK_PER_PARAMETER * len(setting))
     is_short = len(names) > _FIRST_FEW and allowed < 2 * _FEWEST_PROBES * len(names)
-    if is_short and isinstance(objective, LandscapeObjective):
+    # A line scorer only charges for a failed requirement, so a range from it could break one.
+    if is_short and isinstance(objective, LandscapeObjective) and not problem.requirements:
         scorer = objective.landscape(objective.profile(problem)).scorer
+        budget = _LINES_BUDGET + _LINES_SHARE_OF_SEARCH * search_work
         each = scorer.candidates * (_LINES_PER_CANDIDATE + _LINES_PER_FEATURE * len(setting))
         return _by_lines(problem, scorer, setting, names[: int(budget / (each or 1e-9))], tolerance)
     # Where a few runs cost more than that, even one range would far outlast the search.
@@ -99,6 +103,7 @@ def _by_lines(
     space, ends, found = problem.space, ranges_of(problem.space), {}
     origin = np.array([float(setting[name]) for name in space.names])
     lows, highs = np.array(list(ends.values()), dtype=float).T
+    is_weight = np.isin(space.names, weights_of(space))
     forms = np.array(constraints_of(space), dtype=float).reshape(-1, len(origin) + 1)
 
     def count_good(direction: Floats, distances: Floats) -> NDArray[np.intp]:
@@ -115,8 +120,11 @@ def _by_lines(
     least = own - tolerance - 1e-12 * abs(own)
     for name in names:
         start, step = setting[name], (problem.domain.steps or {}).get(name)
-        ahead = moved(space, setting, name, start + 1)
-        direction = np.array([float(ahead[each]) for each in space.names]) - origin
+        # As in `moved`, the other weights make room by how far each is above its lower limit.
+        is_own = np.array(space.names) == name
+        others = is_weight & ~is_own & (name in weights_of(space))
+        room = (origin - lows if (origin > lows)[others].any() else highs - lows) * others
+        direction = is_own - room / (room.sum() or 1)
         ways = np.array([[float(end - start)] for end in ends[name]])
         counts = count_good(direction, ways * _SCANNED)
         if counts.max() == 1 and not step:

@@ -19,6 +19,7 @@ from exactune._checks import Check
 from exactune._numbers import Floats, Setting, dot
 from exactune._solve import (
     Answer,
+    LandscapeObjective,
     Objective,
     Problem,
     Requirement,
@@ -37,6 +38,8 @@ _RELATIVE_STEP = 1e-5
 _BLOCK = 2_000_000
 # A fold's search gets this work, in seconds of a typical core, and this share of the run's own.
 _FOLD_WORK, _FOLD_SHARE = 0.04, 0.12
+# Annealing from the smooth fit needs less of both, unless it must also meet requirements.
+_ANNEALING_WORK, _ANNEALING_SHARE = 0.012, 0.015
 _SHARE_BESIDE_A_MARGIN = 0.4
 # With more examples times parameters, folds take turns to save memory, and each has all threads.
 _MOST_PARALLEL_ENTRIES = 3_000_000
@@ -51,7 +54,10 @@ class Resampler:
     def __init__(self, problem: Problem, answer: Answer, time_budget: float | None) -> None:
         self.problem, self.time_budget = problem, time_budget
         self.weights, self.groups = problem.weights, problem.groups
-        self._work = _FOLD_WORK + problem.objective.fold_work(_FOLD_SHARE * answer.work)
+        # The work of a fold's search.
+        self.work = _FOLD_WORK + problem.objective.fold_work(_FOLD_SHARE * answer.work)
+        if isinstance(problem.objective, LandscapeObjective) and not problem.requirements:
+            self.work = _ANNEALING_WORK + _ANNEALING_SHARE * answer.work
         self._solves_folds = problem.objective.solves_folds(problem)
         # The examples that this resampler stands for, which are all or a fold's, and their answer.
         self._tuned = self.weights > 0, Tuned(problem, answer.setting, answer.baselines)
@@ -127,7 +133,7 @@ class Resampler:
         problem = self.reweighted(weights, seconds)
         if requirements is not None:
             problem = replace(problem, requirements=requirements)
-        return tune_briefly(problem, share * self._work, by_solver=self._solves_folds)
+        return tune_briefly(problem, share * self.work, by_solver=self._solves_folds)
 
     def reweighted(self, weights: NDArray[Any], time_limit: float | None = None) -> Problem:
         """Return the problem under other weights, to be solved in the quickest way."""

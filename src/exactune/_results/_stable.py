@@ -22,7 +22,7 @@ from exactune._results._resampler import Mask, Resampler
 from exactune._solve import LandscapeObjective, Problem, Scorer, UnmetError, stable_setting
 from exactune.geometry.internal import contains, short_decimals
 
-# The work of a posterior mean, in seconds of a typical core: in each fold, and for all examples.
+# The work of a posterior mean, in seconds of a typical core: the most in a fold, and the final.
 _FOLD_WORK, _FINAL_WORK = 0.05, 0.2
 # Each search under tightened requirements gets this share of a fold's work.
 _SHARE_PER_MARGIN = 0.3
@@ -43,7 +43,7 @@ def usual_stable_setting(resampler: Resampler, chosen: Mask, seed: int) -> Setti
     problem, best, _ = resampler.fit(chosen)
     if not isinstance(objective := problem.objective, LandscapeObjective):
         return _sampled_consensus(resampler, chosen, seed)
-    work = _FINAL_WORK if problem is resampler.problem else _FOLD_WORK
+    work = _FINAL_WORK if problem is resampler.problem else min(resampler.work, _FOLD_WORK)
 
     def smoothed(problem: Problem, best: Setting) -> Setting:
         return stable_setting(objective, problem, best, seed, work) or best

@@ -13,7 +13,10 @@ from exactune._solve.heuristic._evolution import EvolutionStrategy
 from exactune._solve.heuristic._rounding import Rounding
 
 # The default budget, in counted seconds of a typical core.
-_MOST_WORK = 6
+_MOST_WORK = 4
+# Gains come ever more rarely. So the default search also ends once it has gone without one for as
+# many steps as came before the last, and this many more.
+_IDLE_STEPS = 50
 # Losses that agree to this many digits are equal, whichever way they were added up.
 _SIGNIFICANT = 12
 
@@ -30,6 +33,7 @@ class PrimalHeuristic:
         self.least_loss = _rounded(problem.loss(start.score)) if start else math.inf
         # Whether the first stage has ended, and whether the default budget is used up.
         self.is_warm = self.is_spent = False
+        self._steps = self._last_gainful_step = 0
         self._best: Setting | None = None
         self._best_when_warm: Setting | None = None
 
@@ -40,9 +44,12 @@ class PrimalHeuristic:
             found = self._strategy.step()
         finally:
             self.seconds += (seconds := time.monotonic() - began)
+        self._steps += 1
         if found and _rounded(found.loss) < self.least_loss:
             self.least_loss, self._best = _rounded(found.loss), found.setting
-        self.is_spent |= self._strategy.is_stalled or self.work >= _MOST_WORK
+            self._last_gainful_step = self._steps
+        is_idle = self._best is not None and self._steps > 2 * self._last_gainful_step + _IDLE_STEPS
+        self.is_spent |= is_idle or self._strategy.is_stalled or self.work >= _MOST_WORK
         if not self.is_warm:
             self._best_when_warm = self._best
             self.is_warm = self._strategy.is_warm or self.is_spent
