@@ -17,7 +17,7 @@ _Instance = TypeVar("_Instance", bound="Pickled")
 
 # The kinds that no package exports, and where each is today. Their names are in stored pickles.
 _HOMES = {
-    "Affine": "_solve._affine",
+    "Affine": "_solve._problem",
     "Baseline": "_results._result",
     "HeldOut": "_results._validation",
     "ReadList": "_io._reading",

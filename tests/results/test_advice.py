@@ -195,7 +195,7 @@ def test_ctrl_c_in_one_thread_ends_all_folds_and_loses_nothing(monkeypatch, tmp_
 
     result = et.tune(*blend(0, [1, 1]), n_jobs=2)
     with monkeypatch.context() as patch:
-        patch.setattr("exactune._solve._folds.PrimalHeuristic.step", interrupt)
+        patch.setattr("exactune._solve._course.PrimalHeuristic.step", interrupt)
         with pytest.raises(KeyboardInterrupt):
             result.save(tmp_path / "result.json")
         assert et.load(tmp_path / "result.json") == result == pickle.loads(pickle.dumps(result))

@@ -357,14 +357,14 @@ def test_a_picture_from_samples_is_near_the_truth(monkeypatch):
 
 
 def test_ctrl_c_between_generations_loses_nothing(monkeypatch):
-    judge, calls = _evolution.most_promising, itertools.count()
+    judge, calls = _evolution._most_promising, itertools.count()
 
     def interrupted(*given):
         if not next(calls):
             raise KeyboardInterrupt
         return judge(*given)
 
-    monkeypatch.setattr(_evolution, "most_promising", interrupted)
+    monkeypatch.setattr(_evolution, "_most_promising", interrupted)
     heuristic = PrimalHeuristic(prepared(*STOPPED["many parameters"]), None)
     with pytest.raises(KeyboardInterrupt):
         [heuristic.step() for _ in range(30)]

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-class Standing(NamedTuple):
+class _Figures(NamedTuple):
     """A choice's held-out score, and its gain over the best choice, with their standard errors."""
 
     held_out: float
@@ -65,7 +65,7 @@ class Comparison:
     best: str
     reason: str
     # Each name's held-out figures. There are none if nothing was held out.
-    _standings: dict[str, Standing] = field(default_factory=dict)
+    _standings: dict[str, _Figures] = field(default_factory=dict)
 
     def to_frame(self) -> pd.DataFrame:
         """Return a pandas frame with a row per name.
@@ -87,7 +87,7 @@ class Comparison:
 
     @classmethod
     def _from_pickle(cls, plain: dict[str, Any]) -> Comparison:
-        standings = {name: Standing(*each) for name, each in plain["standings"].items()}
+        standings = {name: _Figures(*each) for name, each in plain["standings"].items()}
         return cls(plain["results"], plain["best"], plain["reason"], standings)
 
     def __repr__(self) -> str:
@@ -163,7 +163,7 @@ def _by_held_out_scores(results: dict[str, Result], folds: int, seed: int) -> Co
             reason = f"Choose {best}: it leads {second} by {shown}, within the noise."
     if is_in_tool:
         reason += f" All were run in {first.tool}."
-    standings = {n: Standing(*first.estimate(scores[n]), *gain(n, best)) for n in scores}
+    standings = {n: _Figures(*first.estimate(scores[n]), *gain(n, best)) for n in scores}
     return Comparison(results, best, reason, standings)
 
 
@@ -188,7 +188,7 @@ def comparison_rows(comparison: Comparison) -> list[dict[str, Any]]:
         {
             "name": name,
             "score": float(result.score),
-            **dict(zip(Standing._fields, comparison._standings.get(name, [None] * 4), strict=True)),
+            **dict(zip(_Figures._fields, comparison._standings.get(name, [None] * 4), strict=True)),
             "best": name == comparison.best,
             "status": result.status,
             "params": result.params,

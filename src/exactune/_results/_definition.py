@@ -1,13 +1,12 @@
 """`Definition`: all that a family, such as `Linkage`, must supply to exactune.
 
-It joins three interfaces. `Algorithm`, in `_solve`, is what the search needs. `Savable` is what
-saved results and pickles need, and `Presentable` is what the advice and the HTML page need. Most
-members have a default, so a family overrides only what is special about it. A *reading* is the
-options with which the examples were read from their files.
+`Algorithm`, in `_solve`, is what the search needs. A definition adds what saved results, pickles,
+the advice and the report need. Most members have a default, so a family overrides only what is
+special about it. A *reading* is the options with which the examples were read from their files.
 """
 
 import math
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple, Self
@@ -38,8 +37,10 @@ class PageSettings(NamedTuple):
     weight_unit: Fraction
 
 
-class Savable(ABC):
-    """How a family is written to a saved result or a pickle, and how it knows its examples."""
+class Definition(Algorithm):
+    """All that exactune knows of one family. Users hold it in a `Family`."""
+
+    # Saved results and pickles.
 
     @abstractmethod
     def settings(self) -> dict[str, Any]:
@@ -62,10 +63,10 @@ class Savable(ABC):
         """
         return {}
 
-    def restore_decided(self, decided: dict[str, Any]) -> None:  # noqa: B027
+    def restore_decided(self, decided: dict[str, Any]) -> None:
         """Restore the state that `decided` returned, after loading a saved result."""
 
-    def restore_reading(self, reading: Mapping[str, Any]) -> None:  # noqa: B027
+    def restore_reading(self, reading: Mapping[str, Any]) -> None:
         """Take over any of the family's arguments that an older result kept in its `reading`."""
 
     def as_tuned(self, data: Any, reading: Mapping[str, Any]) -> Any:
@@ -86,7 +87,7 @@ class Savable(ABC):
         """Return the user's functions, which a pickle can hold and a saved result cannot."""
         return {}
 
-    def take_functions(self, functions: dict[str, Any]) -> None:  # noqa: B027
+    def take_functions(self, functions: dict[str, Any]) -> None:
         """Put back what `functions` returned."""
 
     def content(self, examples: Iterable[Any]) -> object:
@@ -97,9 +98,7 @@ class Savable(ABC):
         """Return the digest by which a saved result knows its examples."""
         return plain_fingerprint(self.content(examples))
 
-
-class Presentable(ABC):
-    """How a family's results are resampled, drawn and put into words."""
+    # The advice, the report and the wording.
 
     # The public class's name, such as "Linkage".
     name = ""
@@ -177,10 +176,6 @@ class Presentable(ABC):
     def describe(self, outcome: Any) -> str:
         """Put into words what the algorithm produces on one cell, such as an alignment."""
         return str(outcome)
-
-
-class Definition(Algorithm, Savable, Presentable):
-    """All that exactune knows of one family. Users hold it in a `Family`."""
 
 
 class StepwiseDefinition(Definition, StepwiseAlgorithm):

@@ -13,7 +13,6 @@ from fractions import Fraction
 import numpy as np
 
 from exactune._numbers import Floats, Setting, dot
-from exactune._results._student import t_quantile
 from exactune._solve import OutcomeTerms, Problem, Requirement
 
 # The chance that a setting keeps its margins by luck, though it fails a requirement in truth. A new
@@ -118,3 +117,14 @@ def _safety(slacks: Floats, margins: Floats) -> float:
     # An outcome without any spread needs no margin.
     without = np.where(slacks >= 0, np.inf, -np.inf)
     return float(np.divide(slacks, margins, out=without, where=margins > 0).min())
+
+
+def t_quantile(freedom: int, tail: float) -> float:
+    """Return the value that Student's t exceeds with this chance, to about five digits.
+
+    Loading SciPy for this would take longer than many commands. With t = sqrt(freedom) tan(angle),
+    the angle's density is a power of its cosine, which the midpoint rule adds up.
+    """
+    ends = np.linspace(0, min(np.pi / 2, 10 / freedom**0.5), 4001)
+    masses = np.cumsum([0, *np.cos(ends[1:] - ends[1] / 2) ** (freedom - 1)])
+    return float(freedom**0.5 * np.tan(np.interp((1 - 2 * tail) * masses[-1], masses, ends)))

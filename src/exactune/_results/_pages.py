@@ -61,7 +61,7 @@ def write_page(
 
 def _advice(record: Record) -> list[str]:
     """Return the sentences of the advice, if it is known."""
-    if (advice := record.advised.get(0)) is None:
+    if (advice := record.known_advice) is None:
         return []
     setting = record.setting_of(advice)
     return advice_lines(advice, record.definition.setting_in_words(setting))
@@ -74,8 +74,7 @@ def _result_page(
     tool: str | None,
     choices: Section | None,
 ) -> str:
-    # `advised` holds the known advice by random seed. A page shows that of the default seed, 0.
-    definition, answer, advice = record.definition, record.answer, record.advised.get(0)
+    definition, answer, advice = record.definition, record.answer, record.known_advice
     picture = picture_of_result(record, resampler.problem)
     # A single example is drawn by its own cells, so that each can show what the algorithm does.
     # A `caveat` marks a picture that is approximate or partial, which is left as it is.

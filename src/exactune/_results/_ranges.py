@@ -19,7 +19,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactune import _native
-from exactune._numbers import Floats, Setting, as_float
+from exactune._numbers import Floats, Setting, as_float, power_of_ten
 from exactune._solve import LandscapeObjective, Problem
 from exactune.geometry.internal import Range, constraints_of, contains, moved, ranges_of, weights_of
 
@@ -169,6 +169,5 @@ def _round_value(
     if share == 1 or not distance:
         return start + distance
     # Keep two digits of the distance, and round toward the start.
-    digits = math.floor(math.log10(abs(distance.numerator)) - math.log10(distance.denominator))
-    unit, toward_start = Fraction(10) ** (digits - 1), math.floor if distance > 0 else math.ceil
+    unit, toward_start = power_of_ten(distance) / 10, math.floor if distance > 0 else math.ceil
     return toward_start((start + distance) / unit) * unit

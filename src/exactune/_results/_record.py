@@ -11,17 +11,17 @@ Both are kept by random seed. Seed 0 is the default, and the one that is shown a
 
 import copy
 import warnings
-from collections.abc import Iterable, Sequence, Sized
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import islice
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
-from exactune._errors import InputError, LimitError
+from exactune._errors import InputError, LimitError, listing
 from exactune._io import reading_of
-from exactune._numbers import Setting, checked_seed, exact
+from exactune._numbers import Number, Setting, checked_seed, exact
 from exactune._results._advice import (
     Advice,
     advisable,
@@ -39,6 +39,7 @@ from exactune._results._validation import (
     FOLDS,
     OPTIMUM,
     STABLE,
+    YOURS,
     HeldOut,
     NothingToHoldOutError,
     Validation,
@@ -52,6 +53,11 @@ from exactune.geometry.internal import Range
 # The seconds that all folds share, for a loaded result that was stopped without a time limit.
 _DEFAULT_TIME_BUDGET = 10.0
 _LEAST_TIME_BUDGET = 1.0
+Params: TypeAlias = Mapping[str, Number] | str | None
+
+ADVISED = "advised"
+# How the tables and the advice speak of the user's own baseline.
+_WORDS_FOR_YOURS = ("present prices", "your present setting")
 
 
 def _resampler(problem: Problem, answer: Answer, seconds_used: float) -> Resampler:
@@ -122,6 +128,11 @@ class Record:
     @property
     def definition(self) -> Definition:
         return definition_of(self.family)
+
+    @property
+    def known_advice(self) -> Advice | None:
+        """The advice that is shown and saved, if it has been worked out."""
+        return self.advised.get(0)
 
     @property
     def fingerprint(self) -> str:
@@ -210,7 +221,7 @@ class Record:
         with suppress(OverflowError):
             if self.resampler and not self.skips_advice:
                 self.advice()
-        return self.advised.get(0)
+        return self.known_advice
 
     def good_ranges(self) -> dict[str, Range]:
         """Return, for each parameter of the advice, the values that score about as well."""
@@ -232,7 +243,7 @@ class Record:
 
         With `advise=False`, only advice that is already known counts.
         """
-        if (advice := self.advice_if_possible() if advise else self.advised.get(0)) is None:
+        if (advice := self.advice_if_possible() if advise else self.known_advice) is None:
             return OPTIMUM, self.answer.setting
         return advice.name, self.setting_of(advice)
 
@@ -303,3 +314,34 @@ class Record:
             raise InputError(
                 "these are not the examples that were tuned on; pass those, in the same order"
             )
+
+
+def named_setting(record: Record, params: Params) -> tuple[str, Setting]:
+    """Return the setting that `params` gives or names, after its name. A mapping has none."""
+    if params is None:
+        return (OPTIMUM, record.answer.setting) if record.applies_optimum else _advised(record)
+    if not isinstance(params, str):
+        return "", record.definition.checked_setting(params, "params")
+    if params == STABLE and record.resampler:
+        return STABLE, record.stable_setting()
+    # A baseline keeps its name, even if that is "advised".
+    known = record.named_settings()
+    for name in [params, YOURS] if params in _WORDS_FOR_YOURS else [params]:
+        if name in known:
+            return name, known[name]
+    if params == ADVISED:
+        return _advised(record)
+    if params == STABLE:
+        raise InputError("no stable setting was saved; tune again without --no-validate")
+    names = listing([ADVISED, *(n for n in known if n not in (STABLE, OPTIMUM)), STABLE, OPTIMUM])
+    raise InputError(f"{params!r} is no setting of this result; choose from {names}")
+
+
+def _advised(record: Record) -> tuple[str, Setting]:
+    # Advice that Ctrl-C has ended is begun again. Scores beyond the range of floats have none.
+    with suppress(OverflowError):
+        if record.resampler:
+            record.advice()
+    if not record.known_advice:
+        warnings.warn("this used the optimum, since the result has no advice", stacklevel=5)
+    return record.setting_to_use(advise=False)

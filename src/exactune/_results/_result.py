@@ -1,10 +1,7 @@
 """`Result`: the public answer of `tune` and `load`.
 
 Its fields are the best setting and what is proved about it. Its methods pass the work on to a
-`Record`, which holds the state of the run and keeps what has been worked out since. Beside the
-optimum, a result knows its *baselines*, which people use without tuning; the *stable setting*,
-which suits many reweightings of the examples; and the *advice*, which picks one of these for new
-data. The record keeps the last two by random seed, so its key 0 stands for the default seed.
+`Record`, which holds the state of the run and keeps what has been worked out since.
 """
 
 from __future__ import annotations
@@ -27,9 +24,8 @@ from exactune._results._family import Family
 from exactune._results._pages import result_table, write_page
 from exactune._results._pictures import picture_of_result
 from exactune._results._ranges import ranges_as_floats
-from exactune._results._record import Record
+from exactune._results._record import Params, Record, named_setting
 from exactune._results._saved import as_json, as_pickled, from_pickled
-from exactune._results._settings import Params, named_setting
 from exactune._results._summary import Summary
 from exactune._results._trade_off import TradeOff, trade_off
 from exactune._results._validation import FOLDS, OPTIMUM, STABLE, HeldOut

@@ -34,8 +34,7 @@ from exactune._numbers import (
 )
 from exactune._results._advice import Advice
 from exactune._results._family import Family, definition_of, family_from_settings, holding
-from exactune._results._record import Record
-from exactune._results._settings import ADVISED
+from exactune._results._record import ADVISED, Record
 from exactune._results._validation import OPTIMUM, HeldOut
 from exactune._runtime import Runner
 from exactune._solve import Algorithm, Answer, Request, Requirement, Scored, as_require, checked_gap
@@ -125,7 +124,7 @@ def _as_plain(record: Record) -> dict[str, Any]:
         "search": _search_as_plain(record.request),
         "reading": record.reading,
         "fingerprint": record.fingerprint,
-        **({"advice": _advice_as_plain(record)} if 0 in record.advised else {}),
+        **({"advice": _advice_as_plain(record)} if record.known_advice else {}),
         **({} if record.ranges is None else {"ranges": _ranges_as_plain(record.ranges)}),
         "use": OPTIMUM if record.applies_optimum else ADVISED,
         **({"weight_unit": to_text(record.weight_unit)} if record.weight_unit != 1 else {}),

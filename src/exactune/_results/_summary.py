@@ -164,7 +164,6 @@ class Summary:
     def scored(self) -> dict[str, Scored]:
         """Return the answer, the stable setting if it can be scored, and the baselines."""
         found = {OPTIMUM: Scored(self.setting, self.score)}
-        # `record.stable` goes by random seed, and 0 is the default.
         if self.record and self.record.resampler and (stable := self.record.stable.get(0)):
             found[STABLE] = Scored(stable, self.record.resampler.problem.score(stable))
         return found | {distinct(name): each for name, each in self.baselines.items()}
@@ -177,8 +176,7 @@ class Summary:
     def score_table(self) -> Section:
         """Return the one table of scores that the text, the page and a notebook show."""
         style, baselines = self.definition.score_style, set(map(distinct, self.baselines))
-        # `record.advised` goes by random seed, and 0 is the default.
-        advised = self.record.advised[0].name if self.record and 0 in self.record.advised else ""
+        advised = advice.name if self.record and (advice := self.record.known_advice) else ""
         shown = notable_baselines(self.definition, self.baselines, advised)
         scored = {n: each for n, each in self.scored().items() if n not in baselines} | shown
         held_out = self.record.held_out.items() if self.record else ()

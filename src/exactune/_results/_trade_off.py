@@ -15,12 +15,19 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from exactune._errors import InputError, require_choice
-from exactune._numbers import Number, Setting, as_floats, rounded_text, setting_in_brief
+from exactune._numbers import (
+    Number,
+    Setting,
+    as_floats,
+    power_of_ten,
+    rounded_text,
+    setting_in_brief,
+)
 from exactune._pickles import pickled_as
 from exactune._report import Curve, ScoreStyle, Section, curve_figure, notebook_html
 from exactune._results._record import Record
 from exactune._results._resampler import Resampler
-from exactune._solve import Answer, Problem, Requirement, Scored, extreme, score_baselines, solve
+from exactune._solve import Answer, Problem, Requirement, Scored, extreme, solve_again
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -69,7 +76,7 @@ def best_by_limit(
     problem, points = resampler.problem, list[tuple[Fraction, Fraction, Answer]]()
     # No short search may fall behind the result's own answer, where that meets the limit.
     best = resampler.fit(resampler.weights > 0).setting
-    known = {"": Scored(best, problem.score(best))}
+    known = Scored(best, problem.score(best))
     for each in sorted(set(requirements), key=lambda each: each.direction * each.limit):
         if points and each.slack(points[-1][1]) >= 0:
             continue
@@ -77,9 +84,7 @@ def best_by_limit(
         own = limited(replace(problem, runner=runner), each)
         # Constraints can put a limit out of reach, and real prices may have no best for it.
         with suppress(InputError):
-            answer = solve(own, score_baselines(own)[0] | known)
-            if answer.status == "interrupted":
-                raise KeyboardInterrupt
+            answer = solve_again(own, known)
             points = [
                 (limit, value, looser)
                 for limit, value, looser in points
@@ -172,7 +177,7 @@ def trade_off(record: Record, name: str | None, time_limit: Number | None) -> Tr
     reached, seconds = [answer.outcomes[name]], time_limit or resampler.time_budget
     free = replace(problem, requirements=others, runner=problem.runner.renewed(seconds))
     with suppress(InputError):
-        reached.append(outcome(free, solve(free, score_baselines(free)[0]).setting))
+        reached.append(outcome(free, solve_again(free).setting))
     with suppress(InputError):
         reached.append(extreme(problem, moved, seconds).outcomes[name])
     low, high = min(reached), max(reached)
@@ -205,6 +210,6 @@ def trade_off_sections(record: Record) -> list[Section]:
 def _round_numbers(low: Fraction, high: Fraction) -> list[Fraction]:
     """Return the multiples between two numbers of 1, 2 or 5 times a power of ten."""
     least = (high - low or 1) / Fraction(_MOST_LIMITS)
-    unit = Fraction(10) ** math.floor(math.log10(least))
+    unit = power_of_ten(least)
     step = next(unit * factor for factor in (1, 2, 5, 10, 20) if unit * factor >= least)
     return [count * step for count in range(math.ceil(low / step), high // step + 1)]

@@ -17,9 +17,8 @@ from exactune._errors import InputError
 from exactune._numbers import Floats, Setting, dot, whole
 from exactune._pickles import pickled_as
 from exactune._results._definition import Definition
-from exactune._results._margin import ratio_and_influences
+from exactune._results._margin import ratio_and_influences, t_quantile
 from exactune._results._resampler import Mask, Resampler, example_scores, held_out_scores
-from exactune._results._student import t_quantile
 from exactune._runtime import Runner
 from exactune._solve import FITTED, Answer, Goal, Request, Scored
 

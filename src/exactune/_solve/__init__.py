@@ -1,15 +1,23 @@
 """The problem, the course of a run, and the solvers. Nothing here names a family."""
 
-from exactune._solve._affine import Affine
 from exactune._solve._branch_and_bound import BranchAndBound
-from exactune._solve._course import Answer, extreme, run, score_baselines, solve
+from exactune._solve._course import (
+    Answer,
+    Tuned,
+    extreme,
+    run,
+    score_baselines,
+    solve,
+    solve_again,
+    tune_briefly,
+)
 from exactune._solve._domain import Domain, require_few_parameters
 from exactune._solve._effort import NATIVE_WORK, Effort, Standing
-from exactune._solve._folds import Tuned, tune_briefly
 from exactune._solve._paper import BASE_CASE, Solve, ray_search, walk_by_separators, walk_sum
 from exactune._solve._problem import (
     FITTED,
     MAX_DRAWN_SCORES,
+    Affine,
     Algorithm,
     Baselines,
     Objective,
@@ -36,8 +44,16 @@ from exactune._solve._requirements import (
     in_words,
 )
 from exactune._solve._separators import Separators, fill_by_separators, map_by_separators
-from exactune._solve._solver import DirectSolver, Progress, Scored, Solution, Solver
-from exactune._solve._strategy import WARM_WORK, Found, Strategy
+from exactune._solve._solver import (
+    WARM_WORK,
+    DirectSolver,
+    Found,
+    Progress,
+    Scored,
+    Solution,
+    Solver,
+    Strategy,
+)
 from exactune._solve._undecided import UndecidedObjective, undecided_domain
 from exactune._solve.heuristic._evolution import EvolutionStrategy
 from exactune._solve.heuristic._landscape import Follower, Landscape, LandscapeObjective
@@ -73,5 +89,4 @@ from exactune._solve.maps._mapper import (
     is_plane,
 )
 from exactune._solve.maps._objective import MapObjective
-from exactune._solve.maps._solver import CollectMap, MapSolver
-from exactune._solve.maps._total import MapTotal
+from exactune._solve.maps._solver import CollectMap, MapSolver, MapTotal

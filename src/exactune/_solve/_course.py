@@ -14,8 +14,8 @@ from fractions import Fraction
 from functools import partial
 from typing import NamedTuple
 
-from exactune._errors import InputError
-from exactune._numbers import Number, Setting, rounded_text
+from exactune._errors import InputError, LimitError
+from exactune._numbers import Number, Setting, power_of_ten, rounded_text
 from exactune._solve._effort import Effort
 from exactune._solve._faces import FaceSolver
 from exactune._solve._problem import NUDGE, Algorithm, Problem
@@ -40,6 +40,8 @@ _OUT_OF_REACH = (
     "The proof would take far more work than has been done. To insist on it, pass "
     "time_limit=math.inf, or --time-limit inf to the command."
 )
+# A fold that has yet to meet its requirements searches for this multiple of its work.
+_PATIENCE = 3
 
 
 @dataclass(frozen=True)
@@ -63,23 +65,14 @@ class Answer:
     work: float = 0.0
 
 
-class Run(NamedTuple):
-    """A run that has ended: what was searched, and what was found."""
-
-    problem: Problem
-    answer: Answer
-    # The baselines for which there was no time.
-    left_out: list[str]
-
-
-def run(algorithm: Algorithm, request: Request) -> Run:
-    """Take a request through the whole course: prepare, score the baselines, and solve."""
+def run(algorithm: Algorithm, request: Request) -> tuple[Problem, Answer, list[str]]:
+    """Prepare, score the baselines and solve. Also return the baselines that time left out."""
     algorithm.check_method(request.method, request.step)
     algorithm.check_offset(request.offset)
     problem = algorithm.prepare(request, Goal.TUNE)
     baselines, left_out = score_baselines(problem)
     try:
-        return Run(problem, solve(problem, baselines), left_out)
+        return problem, solve(problem, baselines), left_out
     except UnmetError as error:
         if not error.is_proved:
             raise
@@ -99,10 +92,16 @@ def extreme(problem: Problem, aim: Requirement, time_limit: Number | None = None
         gap=Fraction(0),
         requirements=tuple(each for each in problem.requirements if each != aim),
     )
-    answer = solve(aimed, score_baselines(aimed)[0])
-    if answer.status == "interrupted":
-        raise KeyboardInterrupt
+    answer = solve_again(aimed)
     return replace(answer, outcomes=problem.outcomes(answer.setting))
+
+
+def solve_again(problem: Problem, *known: Scored) -> Answer:
+    """Solve a variant of the user's problem, from its baselines and any `known` settings."""
+    starts = score_baselines(problem)[0] | {f"known {i}": each for i, each in enumerate(known)}
+    answer = solve(problem, starts)
+    _raise_if_interrupted(problem)
+    return answer
 
 
 def _reach(problem: Problem, aim: Requirement) -> str:
@@ -112,7 +111,7 @@ def _reach(problem: Problem, aim: Requirement) -> str:
             found = extreme(replace(problem, requirements=(aim, *others)), aim, _REACH_SECONDS)
             end, value = "highest" if aim.direction > 0 else "lowest", found.outcomes[aim.name]
             # Rounding toward the limit would name a value that cannot be required either.
-            unit = Fraction(10) ** (math.floor(math.log10(abs(value) or 1)) - 3) * aim.direction
+            unit = power_of_ten(value) / 1000 * aim.direction
             return (
                 f"{f'with {in_words(others)}, ' if others else ''}the {end} {aim.name} "
                 f"{'is' if found.status == 'optimal' else 'that was found is'} "
@@ -146,8 +145,7 @@ def score_baselines(problem: Problem) -> tuple[dict[str, Scored], list[str]]:
 def solve(problem: Problem, baselines: dict[str, Scored]) -> Answer:
     """Search, replay the best setting, and say what is proved."""
     runner, sign, loss = problem.runner, problem.algorithm.sign, partial(_loss, problem)
-    ranked = sorted(baselines.values(), key=loss)
-    start = next((each for each in ranked if problem.is_feasible(each.setting)), None)
+    start, scored = _starts(problem, baselines)
     # The search leaves out the parameters whose best values follow from the others, such as cuts.
     # `completed` puts those back into a setting.
     profile = problem.objective.profile(problem)
@@ -157,7 +155,7 @@ def solve(problem: Problem, baselines: dict[str, Scored]) -> Answer:
         may_give_up=runner.time_limit is None and problem.method == "auto",
         warm_start=partial(_warm_start, problem, heuristic),
     )
-    solver = FaceSolver(replace(profile, effort=effort), start, [each.setting for each in ranked])
+    solver = FaceSolver(replace(profile, effort=effort), start, scored)
     solution = _search(problem, solver, TimeSharing(problem, solver, heuristic, effort))
     # Beside a proof that ends, how far the heuristic got depends on the clock.
     work = round(effort.done + (heuristic.work if runner.stop else 0), 3)
@@ -168,13 +166,13 @@ def solve(problem: Problem, baselines: dict[str, Scored]) -> Answer:
     began, promised = time.monotonic(), solution.promised_loss(sign)
     setting = heuristic.best_unless(promised) if runner.stop else None
     improved = None if setting is None else _completed(problem, setting)
-    known = min(filter(None, [start, improved, effort.incumbent]), key=loss, default=None)
+    known = _best(problem, start, improved, effort.incumbent)
     is_outdone = runner.stop and known and loss(known) < promised
     if profile is not problem:
         completed = map(partial(problem.objective.completed, problem), solution.settings)
         solution = replace(solution, settings=completed)
     replayed = None if is_outdone else problem.replay(solution)
-    if (best := min(filter(None, [replayed, known]), key=loss, default=None)) is None:
+    if (best := _best(problem, replayed, known)) is None:
         raise _nothing_found(problem, solution)
     # Short of the optimum, a solver's threshold or the user's may not suit its weights best.
     is_raw = best is replayed or best.setting == problem.baseline
@@ -204,9 +202,15 @@ def solve(problem: Problem, baselines: dict[str, Scored]) -> Answer:
     if doubt := problem.objective.doubt(problem, best, is_optimal=is_optimal):
         bound, status = -sign * math.inf, runner.stop or "unproved"
         reason = " ".join(filter(None, [doubt, reason]))
-    answer = Answer(*best, bound, status, on_boundary, problem.space, baselines, reason, work=work)
-    outcomes = problem.outcomes(best.setting)
-    return replace(answer, was_given_up=runner.stop == "unproved", outcomes=outcomes)
+    extras = reason, runner.stop == "unproved", problem.outcomes(best.setting), work
+    return Answer(*best, bound, status, on_boundary, problem.space, baselines, *extras)
+
+
+def _starts(problem: Problem, baselines: dict[str, Scored]) -> tuple[Scored | None, list[Setting]]:
+    """Return the best feasible baseline, and the settings of all."""
+    ranked = sorted(baselines.values(), key=partial(_loss, problem))
+    feasible = (each for each in ranked if problem.is_feasible(each.setting))
+    return next(feasible, None), [each.setting for each in ranked]
 
 
 def _nothing_found(problem: Problem, solution: Solution) -> InputError:
@@ -266,6 +270,10 @@ def _shortened(problem: Problem, heuristic: PrimalHeuristic, found: Scored) -> S
     return found
 
 
+def _best(problem: Problem, *found: Scored | None) -> Scored | None:
+    return min(filter(None, found), key=partial(_loss, problem), default=None)
+
+
 def _loss(problem: Problem, scored: Scored) -> Fraction:
     return problem.loss(scored.score)
 
@@ -286,3 +294,51 @@ def _status(problem: Problem, score: Fraction, bound: Fraction | float) -> str:
         return "optimal"
     is_within_gap = problem.algorithm.sign * bound >= problem.loss(score) - problem.gap * abs(score)
     return "gap" if stop is None or (stop == "unproved" and is_within_gap) else stop
+
+
+class Tuned(NamedTuple):
+    """A problem, the best setting that was found for it, and its baselines."""
+
+    problem: Problem
+    setting: Setting
+    baselines: dict[str, Scored]
+
+
+def tune_briefly(problem: Problem, work: float, *, by_solver: bool) -> Tuned:
+    """Search a fold for about so much work, with the solver or else with the primal heuristic.
+
+    Nothing that was found under other weights is used, since it has seen the held-out examples.
+    """
+    baselines = score_baselines(problem)[0]
+    start, scored = _starts(problem, baselines)
+    profile, runner, setting = problem.objective.profile(problem), problem.runner, None
+    _raise_if_interrupted(problem)
+    if by_solver:
+        effort = Effort(may_give_up=True, most_work=work)
+        solver = FaceSolver(replace(profile, effort=effort), start, scored)
+        with runner.searching():
+            solver.run()
+        _raise_if_interrupted(problem)
+        setting = replayed.setting if (replayed := profile.replay(solver.solution())) else None
+    if setting is None and (profile.reduced.free or not by_solver):
+        heuristic = PrimalHeuristic(profile, start)
+        most = _PATIENCE * work if profile.requirements else math.inf
+        with runner.searching():
+            while not heuristic.is_spent and heuristic.work < (
+                work if heuristic.has_a_setting else most
+            ):
+                runner.check()
+                heuristic.step()
+        setting = heuristic.best_unless(math.inf)
+    _raise_if_interrupted(problem)
+    found = None if setting is None else _completed(problem, setting)
+    if (best := _best(problem, found, start)) is None:
+        error = UnmetError if problem.requirements else LimitError
+        raise error("a fold's short search found no setting that is allowed")
+    return Tuned(problem, best.setting, baselines)
+
+
+def _raise_if_interrupted(problem: Problem) -> None:
+    """A search only notes Ctrl-C, but that must end all further searches."""
+    if problem.runner.stop == "interrupted":
+        raise KeyboardInterrupt

@@ -26,15 +26,14 @@ from numpy.typing import NDArray
 
 from exactune import _native
 from exactune._errors import InputError, require_choice
-from exactune._numbers import Floats, Number, Setting, as_float, as_text, setting_as_text
+from exactune._numbers import Floats, Number, Setting, as_float, as_text, exact, setting_as_text
+from exactune._pickles import pickled_as
 from exactune._runtime import Runner
-from exactune._solve._affine import Affine
 from exactune._solve._domain import Domain
 from exactune._solve._effort import Effort
 from exactune._solve._request import Goal, Request, group_numbers, whole_weights
 from exactune._solve._requirements import OutcomeTerms, Requirement
-from exactune._solve._solver import Scored, Solution, Solver
-from exactune._solve._strategy import Found, Strategy
+from exactune._solve._solver import Found, Scored, Solution, Solver, Strategy
 from exactune.geometry.internal import (
     MAX_CELLS,
     Cells,
@@ -494,3 +493,32 @@ class Tiling:
     score: Callable[[int], Fraction | Affine | None]
     # What the algorithm produces at a setting, if there is just one example.
     outcome: Callable[[Setting], object] | None = None
+
+
+@dataclass(frozen=True, repr=False)
+class Affine:
+    """A cell's score that is `constant` plus each parameter times its coefficient, as profit is.
+
+    Call it with a setting to get its value there.
+    """
+
+    constant: Fraction
+    coefficients: dict[str, Fraction]
+
+    def __call__(self, params: Mapping[str, Number]) -> Fraction:
+        if missing := [name for name in self.coefficients if name not in params]:
+            raise InputError(f"params lacks a value for {missing[0]!r}")
+        terms = (a * exact(params[name], repr(name)) for name, a in self.coefficients.items())
+        return sum(terms, self.constant)
+
+    def __hash__(self) -> int:
+        return hash((self.constant, frozenset(self.coefficients.items())))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return pickled_as("Affine", vars(self))
+
+    def __repr__(self) -> str:
+        terms = [f"{as_text(a)} * {name}" for name, a in self.coefficients.items() if a]
+        if self.constant or not terms:
+            terms.append(as_text(self.constant))
+        return " + ".join(terms).replace("+ -", "- ")

@@ -19,7 +19,7 @@ import numpy as np
 
 from exactune import _native
 from exactune._solve._problem import Problem
-from exactune._solve._strategy import Found, Strategy
+from exactune._solve._solver import Found, Strategy
 from exactune._solve.heuristic._grid import Grid, nearest_point
 from exactune._solve.heuristic._landscape import TICK, Landscape, LandscapeObjective
 

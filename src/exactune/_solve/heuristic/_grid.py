@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from exactune import _native
-from exactune._numbers import Floats, Setting
+from exactune._numbers import Floats, Setting, power_of_ten
 from exactune._solve._problem import Problem
 from exactune._solve.heuristic._landscape import Follower
 from exactune.geometry.internal import ReducedSpace, Space, ranges_of, weights_of
@@ -96,11 +96,6 @@ def _counts(values: Floats, units: Sequence[Fraction], *, keeps_sum: bool) -> Fl
     return np.asarray(
         np.diff(np.rint(counts.cumsum()), prepend=0) if keeps_sum else np.rint(counts)
     )
-
-
-def power_of_ten(size: Fraction | float) -> Fraction:
-    """Return the greatest power of ten that is at most a size, within the range of floats."""
-    return Fraction(10) ** math.floor(math.log10(max(size, 1e-300)))
 
 
 class Grid:

@@ -7,8 +7,7 @@ from functools import cached_property
 
 from exactune._numbers import Setting, as_float
 from exactune._solve._problem import Problem
-from exactune._solve._solver import Scored
-from exactune._solve._strategy import Strategy
+from exactune._solve._solver import Scored, Strategy
 from exactune._solve.heuristic._evolution import EvolutionStrategy
 from exactune._solve.heuristic._rounding import Rounding
 

@@ -11,9 +11,9 @@ from fractions import Fraction
 import numpy as np
 
 from exactune import _native
-from exactune._numbers import Floats, Setting
+from exactune._numbers import Floats, Setting, power_of_ten
 from exactune._solve._problem import Problem
-from exactune._solve.heuristic._grid import Grid, nearest_point, power_of_ten, setting_near
+from exactune._solve.heuristic._grid import Grid, nearest_point, setting_near
 from exactune._solve.heuristic._landscape import TICK, Follower, Landscape, LandscapeObjective
 
 # The temperature is this share of an example's stake, times the cube root of the examples per

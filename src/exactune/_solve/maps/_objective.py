@@ -34,8 +34,13 @@ from exactune._solve.maps._examples import PreparedExamples, WeightedExamples
 from exactune._solve.maps._grid import ExampleGridSearch, KeptRuns, quickest_costs
 from exactune._solve.maps._instance import Detail, ExampleMap, Instance, StepwiseAlgorithm
 from exactune._solve.maps._mapper import Mapper
-from exactune._solve.maps._solver import CollectMap, MapSolver, best_listed_cell, search_of_sum
-from exactune._solve.maps._total import MapTotal
+from exactune._solve.maps._solver import (
+    CollectMap,
+    MapSolver,
+    MapTotal,
+    best_listed_cell,
+    search_of_sum,
+)
 from exactune.geometry.internal import MAX_CELLS, Cells, fixing, with_constraints
 
 # From so many examples on, a plain run's time is estimated from a sample of them.
