@@ -11,7 +11,7 @@ from samples import random_examples, seeded
 import exactune as et
 from exactune import _native
 from exactune._solve import BranchAndBound
-from exactune._solve.maps import _total
+from exactune._solve.maps import _solver
 from exactune.clustering import Linkage
 from exactune.custom import Traced
 from exactune.pricing import ItemPrices, Tariff
@@ -29,7 +29,7 @@ def paid_below(example, params):
 @pytest.mark.parametrize("direction", ["minimize", "maximize"])
 def test_rounded_weights_lose_no_optimum(monkeypatch, seed, direction):
     """With so few bits, rounding often ranks the cells wrongly."""
-    monkeypatch.setattr(_total, "_MAX_SCALE_BITS", seed % 3)
+    monkeypatch.setattr(_solver, "_MAX_SCALE_BITS", seed % 3)
     rows = seeded(seed).integers([1, -9, -9, 2], [20, 10, 10, 14], (12, 4)).tolist()
     examples = [(edge, Fraction(a, d), Fraction(b, d)) for edge, a, b, d in rows]
     family, best = (
