@@ -95,7 +95,7 @@ void Buyers::narrow_buyer(int buyer, const int* options, int count) {
     const int first = choices_[0].option;
     if (first != 0) bounder_.sell(directions_.between(0, first), weights_.exact[buyer]);
     if (count == 1) return;
-    const Cut cut = cut_between(choices_[0], choices_[1]);
+    const Cut cut = steps_[1];
     return bounder_.add_switch({cut.last, cut.direction, buyer}, weights_.rounded[buyer]);
   }
 
@@ -107,7 +107,7 @@ void Buyers::narrow_buyer(int buyer, const int* options, int count) {
   bool margins_rise = true;
   for (int i = 1; i < count; ++i) {
     listed.push_back(choices_[i].option);
-    const Cut cut = steps_[i] = cut_between(choices_[i - 1], choices_[i]);
+    const Cut cut = steps_[i];
     bounder_.add_doubt(cut, weight);
     // A step may be assumed sold only if that cannot lower the profit.
     margins_rise &=
@@ -125,7 +125,7 @@ void Buyers::narrow_buyer(int buyer, const int* options, int count) {
 
 // The buyer pays for the first choice, and for each step up to the one that they take. They take a
 // step only if it is worth its price together with the most that the later steps can leave them.
-void Buyers::bound_by_steps(int count, double weight) {
+inline void Buyers::bound_by_steps(int count, double weight) {
   // The most utility that the steps after step i can add.
   Money surplus = 0;
   for (int i = count - 1; i > 0; --i) {
@@ -151,14 +151,14 @@ void Buyers::bound_by_ceiling(int count, Money sure_utility, double weight) {
 }
 
 // Drops choices that another beats throughout the box, until each can beat its neighbours in the
-// list. Returns how many are left.
-int Buyers::keep_unbeaten(int count, Money sure_utility) {
+// list. Returns how many are left, and notes the cuts between them in `steps_`.
+inline int Buyers::keep_unbeaten(int count, Money sure_utility) {
   int kept = 0;
   for (int i = 0; i < count; ++i) {
     const Choice next = choices_[i];
     bool can_win = next.value - directions_.payment(next.option).least >= sure_utility;
     while (can_win && kept > 0) {
-      const Cut cut = cut_between(choices_[kept - 1], next);
+      const Cut cut = steps_[kept] = cut_between(choices_[kept - 1], next);
       const Span span = directions_.span(cut.direction);
       can_win = span.first <= cut.last;
       const bool always_wins = span.last <= cut.last;
@@ -170,7 +170,7 @@ int Buyers::keep_unbeaten(int count, Money sure_utility) {
   return kept;
 }
 
-// Drops every choice that any other beats throughout the box. Returns how many are left.
+// As `keep_unbeaten`, but drops every choice that any other beats throughout the box.
 int Buyers::keep_unbeaten_by_any(int count) {
   int kept = 1;
   for (int i = 1; i < count; ++i) {
@@ -190,6 +190,7 @@ int Buyers::keep_unbeaten_by_any(int count) {
     kept = staying;
     if (can_win) choices_[kept++] = next;
   }
+  for (int i = 1; i < kept; ++i) steps_[i] = cut_between(choices_[i - 1], choices_[i]);
   return kept;
 }
 

@@ -7,6 +7,8 @@ namespace {
 
 // A generous bound on the relative error of a profit in floats.
 constexpr double kRounding = 0x1p-48;
+// Up to this many prices are searched without the local search.
+constexpr int kFewPrices = 6;
 
 // Splits a box along an axis, into the part up to `last` and the part from `first` on.
 std::vector<Box> parted(const Box& box, int axis, Money last, Money first) {
@@ -53,15 +55,13 @@ std::size_t Objective::bytes(const Node& node) const {
          state.switches.size() * sizeof(Switch) + state.undecided.size() * sizeof(int);
 }
 
-// The more prices there are, the less the bounds guide the search, and the more the local search
-// must.
+// Among many prices the bounds hardly guide the search, so the local search gets half of all the
+// work. Among few, the dives find good prices as early, and the local search only delays the proof.
 void Objective::run_heuristic(Refiner& refiner, std::size_t work, Nodes& nodes,
                               Interrupts& interrupts) {
-  // The local search gets one part in `parts` of all the work. `nodes.work` counts this call alone.
-  // Before it, the whole search did `work`, of which the local search did `heuristic_work_`.
-  const std::size_t parts = dimension() > 6 ? 2 : 12;
-  while (nodes.incumbent() && dimension() > 2 &&
-         (heuristic_work_ + nodes.work) * parts < work + nodes.work) {
+  // `nodes.work` counts this call alone. Before it, the whole search did `work`, of which the local
+  // search did `heuristic_work_`.
+  while (nodes.incumbent() && dimension() > kFewPrices && 2 * heuristic_work_ + nodes.work < work) {
     interrupts.poll();
     const Row& exact = nodes.incumbent()->offer.point;
     Vector best;

@@ -16,23 +16,30 @@
 
 namespace exactune::pricing {
 
-inline constexpr int kBins = 32;
+inline constexpr int kBins = 24;
 
-// The most that one direction's buyers earn the seller, at each edge of a histogram's bins. Between
-// two edges they earn no more than the straight line gives.
+// The most that one direction's buyers earn the seller, at the two ends of a histogram and at one
+// place in each bin. Between two places they earn no more than the straight line gives.
 struct ProfitCurve {
-  std::array<double, kBins + 1> profits;
-  // The slope per bin of the chord, which runs from the profit if all buy at the first edge to 0 at
-  // the last.
+  static constexpr int kPlaces = kBins + 2;
+  // The places are counted in bins from the start.
+  std::array<double, kPlaces> places;
+  std::array<double, kPlaces> profits;
+  // The slope per bin of the chord, which runs from the profit if all buy at the start to 0 at the
+  // end.
   double chord;
   // No term of the curve is larger than this, which bounds the rounding errors.
   double magnitude;
 
-  // The height at the first edge of the lowest line over the curve that rises by `slope` per bin.
+  // The height at the start of the lowest line over the curve that rises by `slope` per bin.
   double start_of_line(double slope) const {
-    double start = -kInfinity;
-    for (int edge = 0; edge <= kBins; ++edge) start = std::max(start, profits[edge] - edge * slope);
-    return start;
+    // Two running maxima do not wait for each other.
+    double even = -kInfinity, odd = -kInfinity;
+    for (int i = 0; i < kPlaces; i += 2) {
+      even = std::max(even, profits[i] - places[i] * slope);
+      odd = std::max(odd, profits[i + 1] - places[i + 1] * slope);
+    }
+    return std::max(even, odd);
   }
 };
 
@@ -53,26 +60,34 @@ class Histogram {
   // position.
   void add(Money last, double weight) {
     // The position as an amount, rounded up, and counted from the span's start.
-    const double place = static_cast<double>(((last + 1) >> 1) - least_);
-    bins_[std::min(static_cast<int>(place * bins_per_amount_), kBins - 1)] += weight;
+    const double place = static_cast<double>(((last + 1) >> 1) - least_) * bins_per_amount_;
+    Bin& bin = bins_[std::min(static_cast<int>(place), kBins - 1)];
+    bin = {bin.weight + weight, std::max(bin.reach, place)};
     is_empty_ = false;
   }
 
   ProfitCurve profits(Money cost) const {
-    // `from_bin[b + 1]` is the weight in bin b and above. So in the two bins beside an edge, the
-    // weight that still buys lies between `from_bin[edge + 2]` and `from_bin[edge]`. Both are
-    // tried, since the margin may be negative.
-    std::array<double, kBins + 3> from_bin{};
-    for (int bin = kBins - 1; bin >= 0; --bin) from_bin[bin + 1] = from_bin[bin + 2] + bins_[bin];
-    const double total = from_bin[0] = from_bin[1];
-
     const double bin_width = 1 / bins_per_amount_;
     const auto least_margin = static_cast<double>(least_ - cost);
     ProfitCurve curve;
-    for (int edge = 0; edge <= kBins; ++edge) {
-      const double margin = least_margin + edge * bin_width;
-      curve.profits[edge] = std::max(margin * from_bin[edge], margin * from_bin[edge + 2]);
+    // The weights in the present bin and above, and without the lowest one and two of those bins.
+    double total = 0, above = 0, far_above = 0;
+    // On both sides of a bin's place, the weight that still buys lies between `far_above` and
+    // `total`. Both are tried, since the margin may be negative.
+    const auto mark = [&](int i, double place) {
+      const double margin = least_margin + place * bin_width;
+      curve.places[i] = place;
+      curve.profits[i] = std::max(margin * total, margin * far_above);
+    };
+    mark(kBins + 1, kBins);
+    for (int bin = kBins - 1; bin >= 0; --bin) {
+      far_above = above;
+      above = total;
+      total += bins_[bin].weight;
+      mark(bin + 1, std::max<double>(bins_[bin].reach, bin));
     }
+    far_above = above;
+    mark(0, 0);
     curve.chord = -total * least_margin / kBins;
     curve.magnitude = total * (std::abs(least_margin) + kBins * bin_width);
     return curve;
@@ -82,7 +97,12 @@ class Histogram {
   Money least_ = 0;
   double bins_per_amount_ = 0;
   bool is_empty_ = true;
-  std::array<double, kBins> bins_{};
+  // A bin's weight, and the highest place at which any of its buyers still buys.
+  struct Bin {
+    double weight;
+    double reach;
+  };
+  std::array<Bin, kBins> bins_{};
 };
 
 // Adds up what the examples can earn in one box. A `Demand` calls `start`, reports each example
