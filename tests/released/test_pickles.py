@@ -50,6 +50,9 @@ EXPECTED["result_resampled"][-2] = EXPECTED["result_resampled"][-2].replace(
     "score=9.125, error=3.15155384956, gain=0.75, gain_error=0.433012701892",
     "score=8.3675, error=3.02792661459, gain=-0.00749999999999984, gain_error=0.0025",
 )
+# A supply prints as the list that it is saved as.
+for case in ("family_supply", "result_supply"):
+    EXPECTED[case] = [each.replace("supply=(1, 2)", "supply=[1, 2]") for each in EXPECTED[case]]
 OPEN_ALL = """
 import pickle, sys
 from fractions import Fraction

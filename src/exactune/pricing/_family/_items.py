@@ -63,11 +63,10 @@ class ItemPricesDefinition(PriceDefinition):
     def __init__(
         self,
         items: Iterable[str],
-        *,
         demand: str,
-        supply: int | Sequence[int] | Mapping[str, int] | None = None,
-        costs: Number | Sequence[Number] | Mapping[str, Number] | None = None,
-        ties: str = "seller",
+        supply: object,
+        costs: object,
+        ties: str,
         bundles: Iterable[Iterable[str]] = (),
         alone: bool = True,
         rivals: Rivals = (),
@@ -352,14 +351,4 @@ class ItemPrices(Family, definition=ItemPricesDefinition):
         rivals: Rivals = (),
         min_share: Number = 0,
     ) -> None:
-        super().__init__(
-            items,
-            demand=demand,
-            supply=supply,
-            costs=costs,
-            ties=ties,
-            bundles=bundles,
-            alone=alone,
-            rivals=rivals,
-            min_share=min_share,
-        )
+        super().__init__(items, demand, supply, costs, ties, bundles, alone, rivals, min_share)

@@ -68,10 +68,9 @@ class TariffDefinition(PriceDefinition):
 
     def __init__(
         self,
-        menu: int = 1,
-        *,
-        unit_cost: Number = 0,
-        ties: str = "seller",
+        menu: int,
+        unit_cost: Number,
+        ties: str,
         included: Number | Sequence[Number] = 0,
         rivals: Rivals = (),
         min_share: Number = 0,
@@ -358,16 +357,7 @@ class Tariff(Family, definition=TariffDefinition):
         max_units: Number | None = None,
         quantities: Iterable[Number] | None = None,
     ) -> None:
-        super().__init__(
-            menu,
-            unit_cost=unit_cost,
-            ties=ties,
-            included=included,
-            rivals=rivals,
-            min_share=min_share,
-            max_units=max_units,
-            quantities=quantities,
-        )
+        super().__init__(menu, unit_cost, ties, included, rivals, min_share, max_units, quantities)
 
 
 def _checked_allowances(included: object, menu: int) -> Quantities:

@@ -135,7 +135,8 @@ def best_on_segment(
     unit = common_unit([formulation.buyers.unit, *catalogue.costs, *chain(*forms)])
     try:
         # The model has one coordinate, the number of steps taken, from 0 to `steps`.
-        model = native_model(formulation, forms, unit, ([0], [steps]))
+        counts = [[entry // unit for entry in form] for form in forms]
+        model = native_model(formulation, counts, unit, ([0], [steps]))
         search = _native_search(formulation, model, unit)
         search.run(1, formulation.problem.runner.check)
     except (LimitError, _native.TooManyCellsError):

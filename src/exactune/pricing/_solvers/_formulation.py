@@ -9,7 +9,7 @@ then its coefficients. As a constraint, it must be at least 0.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
@@ -24,14 +24,12 @@ from exactune.geometry.internal import (
     Form,
     Space,
     Step,
-    as_point,
     by_name,
     constraints_of,
     contains,
     narrowed,
     ranges_of,
     steps_by_name,
-    value_at,
     with_ranges,
 )
 from exactune.pricing._amounts import common_unit
@@ -242,11 +240,12 @@ class Coordinates:
             for name, (other, times) in domain.shears.items()
             if name in self._steps and other in self._steps and not offsets
         }
-        # Each price as a form in the coordinates.
-        self._forms: dict[str, Form] = {}
+        forms: dict[str, list[int]] = {}
         for leader, names in groups.items():
             constant = next((fixed[name] for name in names if name in fixed), Fraction(0))
-            self._forms |= dict.fromkeys(names, self._price_form(leader, constant))
+            forms |= dict.fromkeys(names, self._price_form(leader, constant))
+        # Each price, counted in `unit`, as a form in the coordinates.
+        self._forms = {name: forms[name] for name in self._ranges}
 
     def _refine_steps_for_offsets(self) -> None:
         """Shrink each step until it divides its offset too, and note the ladder that results."""
@@ -258,8 +257,8 @@ class Coordinates:
 
     def setting(self, point: Sequence[int]) -> Setting:
         """Return the prices at a native point: a common denominator, and then the numerators."""
-        coordinates = as_point(point)
-        return {name: value_at(self._forms[name], coordinates) for name in self._ranges}
+        unit = self.unit / point[0]
+        return {name: _dot(form, point) * unit for name, form in self._forms.items()}
 
     def point(self, setting: Setting) -> list[Fraction]:
         """Return the coordinates of some prices, as fractions."""
@@ -274,7 +273,7 @@ class Coordinates:
             return None
         return native_model(
             self._formulation,
-            [self._forms[name] for name in self._ranges],
+            list(self._forms.values()),
             self.unit,
             (low, high),
             self._constraints(low, high),
@@ -289,16 +288,17 @@ class Coordinates:
         copies = [(name, str(to)) for name, to in domain.pinned.items() if to in self._steps]
         # A form's constant, `form[0]`, is a fixed price, or 0 for a free one. With offsets, a price
         # must also have the step and the offset of the one that it follows.
-        return all(domain.allows(name, form[0]) for name, form in self._forms.items()) and (
+        return all(domain.allows(n, form[0] * self.unit) for n, form in self._forms.items()) and (
             not domain.offsets or all(kinds.get(n, kinds[to]) == kinds[to] for n, to in copies)
         )
 
-    def _price_form(self, leader: str, constant: Fraction) -> Form:
+    def _price_form(self, leader: str, constant: Fraction) -> list[int]:
         """Return a price as a linear form in the coordinates."""
-        step = self._steps.get(leader, Fraction(0))
+        step = self._steps.get(leader, 0) // self.unit
         other, times = self._shears.get(leader, (None, 0))
         # The price is `step` times its own coordinate, less the multiple that a shear added.
-        return (constant, *(step * ((n == leader) - times * (n == other)) for n in self._steps))
+        slopes = (step * ((n == leader) - times * (n == other)) for n in self._steps)
+        return [constant // self.unit, *slopes]
 
     def _box(self) -> tuple[list[int], list[int]]:
         """Return the lowest and the highest corner of the coordinates."""
@@ -313,31 +313,30 @@ class Coordinates:
 
     def _constraints(self, low: Sequence[int], high: Sequence[int]) -> list[list[int]]:
         """Return the limits and constraints that cut the box, as forms in the coordinates."""
-        forms: list[Sequence[Fraction]] = []
+        forms = [*constraints_of(self._domain.space), *self._domain.cutting_planes]
+        limits = []
         for name, (least, most) in self._ranges.items():
-            offset, *slopes = self._forms[name]
-            forms += [(offset - least, *slopes), (most - offset, *(-slope for slope in slopes))]
-        # Substitute the prices' forms into each constraint. `columns` has all their constants, and
-        # then all their slopes along each coordinate.
-        columns = list(zip(*(self._forms[name] for name in self._ranges), strict=True))
-        for offset, *normal in (*constraints_of(self._domain.space), *self._domain.cutting_planes):
-            constant, *slopes = (value_at((Fraction(0), *normal), column) for column in columns)
-            forms.append((offset + constant, *slopes))
-
-        rows = []
-        for row in dict.fromkeys(tuple(as_integers(form)) for form in forms):
+            own = [Fraction(name == other) for other in self._ranges]
+            limits += [(-least, *own), (most, *(-each for each in own))]
+        # `columns` has all the prices' constants, and then their slopes along each coordinate.
+        columns, rows = list(zip(*self._forms.values(), strict=True)), []
+        for offset, *normal in (*limits, *forms):
+            shift, *factors = as_integers([offset / self.unit, *normal])
+            row = [_dot(factors, column) for column in columns]
+            row[0] += shift
             # A form that is at least 0 all over the box cuts nothing, and is dropped.
             ends = zip(row[1:], low, high, strict=True)
             if row[0] + sum(min(a * first, a * last) for a, first, last in ends) < 0:
-                rows.append(list(row))
+                divisor = math.gcd(*row)
+                rows.append(tuple(entry // divisor for entry in row))
         if any(abs(entry) >= _LARGEST for row in rows for entry in row):
             raise LimitError("a limit or a constraint has too many digits; round its numbers")
-        return rows
+        return list(map(list, dict.fromkeys(rows)))
 
 
 def native_model(
     formulation: Formulation,
-    forms: Sequence[Form],
+    prices: list[list[int]],
     unit: Fraction,
     box: tuple[list[int], list[int]],
     constraints: Sequence[list[int]] = (),
@@ -345,26 +344,25 @@ def native_model(
     is_real: bool = False,
     ladders: Sequence[tuple[int, int]] = (),
 ) -> _native.PriceModel:
-    """Count the prices' forms in the unit, and make sure that no sum of the search overflows.
+    """Return the native search's input, after making sure that none of its sums overflows.
 
-    `forms` has each price as a form in the coordinates, and `box` their lowest and highest corner.
+    `prices` are forms in the coordinates, counted in `unit`, and `box` is the coordinates' corners.
     The native options are whole, so they and all values are multiplied by their `denominator`.
     """
     catalogue, buyers = formulation.catalogue, formulation.buyers
-    prices = [[entry // unit for entry in form] for form in forms]
     costs = [cost // unit for cost in catalogue.costs]
     options = [[int(n * catalogue.denominator) for n in units] for units in catalogue.options]
     if catalogue.min_share:
         # One more free good, which comes with every purchase, counts the buyers who are served.
         options, costs = [[*units, int(any(units))] for units in options], [*costs, 0]
     # A free good, which has a cost but no price, gets the form 0.
-    prices += [[0] * len(prices[0])] * (len(costs) - len(prices))
+    prices = prices + [[0] * len(prices[0])] * (len(costs) - len(prices))
     # Bound the absolute value of any payment with its costs, and of any buyer's value.
     # `corner` has each coordinate's largest size, after a 1 for a form's constant.
     corner = [1, *(max(-a, b, 1) for a, b in zip(*box, strict=True))]
     most_units = list(map(max, zip(*options, strict=True)))
-    amounts = [_reach(form, corner) + abs(cost) for form, cost in zip(prices, costs, strict=True)]
-    payment = sum(n * amount for n, amount in zip(most_units, amounts, strict=True))
+    amounts = [_dot(map(abs, form), corner) + abs(c) for form, c in zip(prices, costs, strict=True)]
+    payment = _dot(most_units, amounts)
     value = buyers.largest_size * buyers.unit / unit * catalogue.denominator
     # The units that are sold add up in 128 bits.
     counts = [*most_units, (max(most_units) * buyers.total_weight) >> 67, *chain(*ladders)]
@@ -387,6 +385,5 @@ def native_model(
     )
 
 
-def _reach(form: Sequence[int], corner: Sequence[int]) -> int:
-    """Return the greatest absolute value of a form within the box of this corner."""
-    return sum(abs(a) * x for a, x in zip(form, corner, strict=True))
+def _dot(first: Iterable[int], second: Iterable[int]) -> int:
+    return sum(a * b for a, b in zip(first, second, strict=True))
