@@ -9,8 +9,10 @@ import exactune as et
 from exactune._results import definition_of
 from exactune._results._pictures import picture_of_result, picture_of_tiling
 from exactune.classification import Blend, Predictions
+from exactune.cli._demo_tasks import _hypotheses
 from exactune.clustering import Linkage
 from exactune.pricing import ItemPrices, Tariff
+from exactune.ranking import Rescoring
 
 EXAMPLES = random_examples(seeded(0), 3, 12)
 LINKAGES = ["ward", "single", "complete", "average"]
@@ -74,6 +76,16 @@ def test_a_curve_has_every_step():
     (view,) = picture_of_result(result._record, result._record.resampler.problem).views
     area = sum((cell.score * cell.share for cell in cells), Fraction(0))
     assert np.diff(view.edges) @ view.scores == pytest.approx(float(area), rel=1e-12)
+
+
+def test_a_very_wide_signed_range_is_cropped_to_the_marks():
+    family, lists = Rescoring(["acoustic", "lm", "words"]), _hypotheses(seeded(0), 40)
+    result = et.tune(family, lists)
+    picture = picture_of_result(result._record, result._record.resampler.problem)
+    places = np.array([picture.views[0].panel.place(mark.params) for mark in picture.marks])
+    assert np.abs(places - 0.5).max(axis=0).min() > 0.12
+    assert "Only the best region" in picture.caveat
+    assert_shows_the_plain_run(picture, family, lists)
 
 
 def many_models(**options):

@@ -31,6 +31,8 @@ _MAX_BARS = 20
 # An axis is cropped if the good scores take up less than this share of it.
 _SMALL_SHARE = 0.2
 _MOST_ZOOMS = 4
+# A signed axis ends at this multiple of its furthest mark.
+_MARKS_REACH = 4
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,20 @@ class Panel:
         places = ((values - ends[:, 0]) / (ends[:, 1] - ends[:, 0])).tolist()
         u, v = places[0], places[1] if len(places) > 1 else 0.0
         return (u, v) if 0 <= min(u, v) <= max(u, v) <= 1 + 1e-12 else None
+
+    def part(self, left: float, width: float, bottom: float = 0, height: float = 1) -> "Panel":
+        origin = self.origin + left * self.across + bottom * self.up
+        return replace(self, origin=origin, across=width * self.across, up=height * self.up)
+
+    def around(self, marks: Sequence["Mark"]) -> "Panel":
+        """Crop each axis from -x to x on which the marks crowd near 0, as in a very wide range."""
+        kept: list[float] = []
+        for axis, name in enumerate(self.axes if len(self.axes) < 3 else ()):
+            low, high = self.ends(axis)
+            reach = _MARKS_REACH * max(abs(float(mark.params[name])) for mark in marks)
+            share = reach / high if 0 < reach < high == -low else 1
+            kept += [(1 - share) / 2, share]
+        return self.part(*kept) if min(kept[1::2], default=1) < 1 else self
 
     def ends(self, axis: int) -> tuple[float, float]:
         """Return the first and the last value along an axis."""
@@ -289,10 +305,7 @@ def close_up(
         bottom, height = _kept(is_good.any(axis=1), place[1])
         if width == height == 1:
             break
-        panel = view.panel
-        origin = panel.origin + left * panel.across + bottom * panel.up
-        panel = replace(panel, origin=origin, across=width * panel.across, up=height * panel.up)
-        view = view_of(panel, surface, None, detail)
+        view = view_of(view.panel.part(left, width, bottom, height), surface, None, detail)
     return view
 
 

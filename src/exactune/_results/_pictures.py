@@ -87,28 +87,29 @@ def _spread_out(places: Floats) -> Iterator[int]:
 def picture_of_result(record: Record, problem: Problem) -> Picture:
     """Return the score around a result's answer, with the named settings marked."""
     answer, definition, reduced = record.answer, record.definition, problem.reduced
-    surface, marks, bars, notes = _Surface(problem), [], None, []
+    surface, style, bars, notes = _Surface(problem), definition.score_style, None, []
+    marks = [best := Mark("optimum", title(OPTIMUM, answer), answer.setting)]
     detail = np.clip((_FEW_EXAMPLES / problem.objective.size) ** 0.5, _LEAST_DETAIL, 1)
     # Up to six free parameters, the views are the whole space or slices of it.
     if reduced.has_a_polytope:
-        shown = panels(answer.space, answer.setting)
-        jumps = problem.objective.jumps(problem) if len(reduced.free) == 1 else None
-        views = [view_of(panel, surface, jumps, detail) for panel in shown]
+        # The optimum comes last, so that it is drawn on top.
         for name, each in notable_baselines(definition, answer.baselines).items():
-            marks.append(Mark("baseline", title(name, answer), each.setting))
+            marks.insert(-1, Mark("baseline", title(name, answer), each.setting))
         if stable := record.stable.get(0):
-            marks.append(Mark("stable", STABLE, stable))
+            marks.insert(-1, Mark("stable", STABLE, stable))
+        whole = panels(answer.space, answer.setting)
+        jumps = problem.objective.jumps(problem) if len(reduced.free) == 1 else None
+        views = [view_of(panel.around(marks), surface, jumps, detail) for panel in whole]
     else:
         # No other setting lies on these lines, so none is marked.
         views, bars = profiles(reduced, answer.setting, surface), bars_of(reduced, answer.setting)
+        whole = [view.panel for view in views]
         notes.append("Each curve varies one parameter of the best setting.")
         if weights_of(reduced.space):
             notes.append("The other weights keep their ratios.")
-    marks.append(best := Mark("optimum", title(OPTIMUM, answer), answer.setting))
-    style, whole = definition.score_style, views
     if style.is_money:
-        views = [close_up(view, surface, best, float(answer.score), detail) for view in whole]
-    if any(view is not original for view, original in zip(views, whole, strict=True)):
+        views = [close_up(view, surface, best, float(answer.score), detail) for view in views]
+    if any(view.panel is not panel for view, panel in zip(views, whole, strict=True)):
         notes.append("Only the best region is shown.")
     caveat = " ".join([*notes, surface.caveat]).strip()
     return Picture(style, definition.is_maximised, views, marks, caveat, bars=bars)
