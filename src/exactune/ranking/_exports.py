@@ -128,6 +128,12 @@ def export(
     Those are "opensearch", "elasticsearch", "weaviate", "langchain", "llamaindex", "haystack" and
     "ranx". `Result.export` does the same for one of them, on the queries that were tuned on.
 
+    A best cell can be thinner than an engine's precision, so an optimum is rounded to at most three
+    decimals. Runs of weight 0 are left out. Each `score` follows the tool's own formula and
+    precision, with its ties in the worst order. OpenSearch counts `pagination_depth` per shard,
+    and early versions of Elasticsearch's `minmax` leave equal scores as they are. Qdrant has no
+    export, as its weighted rank fusion is not linear in the weights.
+
     Args:
         result: What `tune` returned for a `Fusion`.
         queries: The queries that it was tuned on.

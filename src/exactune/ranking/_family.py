@@ -189,6 +189,13 @@ class Fusion(Family, definition=FusionDefinition):
     objects, and the metric's mean is maximised.
     `Result.apply` takes one query's scores, or a list of queries.
 
+    Where all of a run's scores are equal, "min-max" gives 1 and "z-score" 0, and under "rank" the
+    larger id ranks higher. "z-score" divides the variance by n. Normalised scores are exact if
+    all are simple fractions of their query's largest, and are otherwise rounded to 12 decimals, or
+    under "none" to 12 digits. nDCG rounds its discounts likewise, and fractional grades to six
+    digits. A cell that is thinner than this rounding is never the answer. A negative grade counts
+    as 0, and a query with no grade that counts scores 0.
+
     Args:
         names: The runs.
         metric: "ndcg", "mrr", "map", "recall", "precision" or "success", with "@" and a cutoff.

@@ -234,6 +234,15 @@ class Rescoring(Family, definition=RescoringDefinition):
     candidates, their mean errors, or their error rate. `Result.apply` takes `Candidates`, and gives
     each row its rank within its list, from 1.
 
+    A float stands for the decimal that it prints as, so 0.1 + 0.2 ties with 0.3, and nothing is
+    rounded. A cell that only the floats' last digits open counts as a tie. The proof covers the
+    ends of the ranges, and weights of 0 that leave two candidates of a list alike.
+
+    At the end of a wide range, its feature moves the sums about 50 times as much as the first does,
+    by their median spreads within lists. `Result.space` has the ranges. A feature that never varies
+    within a list gets the weight 0. Only the ratios of weights matter, so `baseline`, `evaluate`
+    and `params=` take weights of any size, and fixed ones may be left out.
+
     Args:
         features: The names. The first has the weight 1, and each other may have either sign, within
             a wide range that suits its spread, or within the `limits` of `tune`. Or a mapping that

@@ -1,8 +1,6 @@
 """Reading lists of candidates: from a table with a row for each, or from lines in SVMlight's form.
 
-RankLib and the LETOR data use that form too. A feature that a line leaves out is 0:
-
-    grade qid:list 1:value 2:value ... # comment
+RankLib and the LETOR data use that form too: `grade qid:list 1:value 2:value ... # comment`.
 """
 
 import io
@@ -51,13 +49,17 @@ def read_candidates(
     """Read lists of candidates for `Rescoring`, from a table with a row for each candidate.
 
     An SVMlight or RankLib file with `qid` counts as a table with the columns `grade`, `qid`, `f1`,
-    `f2` and so on.
+    `f2` and so on. A feature that a line leaves out is 0.
 
     Args:
         data: A file, a data frame, or a mapping of columns.
-        list, gains, errors: That column's title, unless it is a usual one, such as "utterance",
-            "grade" or "errors". With neither gains nor errors, the lists can only be applied.
-        features: Their titles. By default, all other columns of numbers but ids and ranks.
+        list: The column that names the lists. By default it is titled list, utterance, utt,
+            sentence, segment, prompt, query, qid, topic or question, also with "id".
+        gains: By default gain, grade, relevance, label, correct, bleu or chrf.
+        errors: By default errors, word errors or edits. With neither gains nor errors, the lists
+            can only be applied.
+        features: By default all other columns of numbers, except ids and those titled as gains,
+            errors, rank, position, wer, cer, ter or ref.
         length: The column of the references' lengths, which make the score a rate of errors.
         amounts: Columns such as a cost, for `require`. A feature can be an amount too.
         weight, group: Columns with one value in each list, which `tune` uses.
