@@ -30,7 +30,7 @@ from exactune._results._validation import STABLE, YOURS, Validation
 from exactune._results._words import in_a_sentence, more_needed, with_error
 from exactune._runtime import Runner
 from exactune._solve import FITTED, Answer, Goal, Problem, Request, in_words
-from exactune.geometry.internal import Range, contains, moved, ranges_of, weights_of
+from exactune.geometry.internal import Range, constraints_of, contains, moved, ranges_of, weights_of
 
 # A baseline that nobody chose for these data, such as equal weights, usually loses to the stable
 # setting on new ones. So it must lead by this many standard errors to be advised. Where the stable
@@ -126,7 +126,12 @@ def advisable(
 
     All but the user's present setting must also keep to the user's limits and constraints.
     """
-    if request.limits or request.where:
+    # A loaded request has the searched space as its limits, even if the user set none.
+    own, searched = (
+        (ranges_of(each), set(constraints_of(each)))
+        for each in (problem.algorithm.space, problem.space)
+    )
+    if (request.limits or request.where) and searched != own:
         baselines = {n: x for n, x in baselines.items() if n == YOURS or contains(problem.space, x)}
     if problem.requirements:
         margins = Margins(problem)
