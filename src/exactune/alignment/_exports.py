@@ -48,7 +48,8 @@ def export(
     """Write tuned costs for all other aligners, as `Result.export` does for each.
 
     Most tools take only whole numbers, and needle is exact only on binary fractions. Where the
-    costs do not suit a tool, the pairs are tuned again among those that do.
+    costs do not suit a tool, the pairs are tuned again among those that do. needle never puts an
+    end gap beside an inner one, so with costs for end gaps it may miss the cheapest alignment.
 
     Args:
         result: What `tune` returned for an `Aligner`.

@@ -343,20 +343,32 @@ class Aligner(Family, definition=AlignerDefinition):
     It finds the cheapest alignment. The score is the share of the true pairs of residues that this
     alignment holds, averaged over the examples, each of which is a `Pair`.
 
-    Each cost is a number, which fixes it, or a range `(low, high)`, which makes it a parameter.
+    Each cost is a number, which fixes it, or a range `(low, high)`, which makes it a parameter. The
+    ranges bound only the search: baselines, `evaluate` and `apply` may use costs outside them.
+
+    `Result.apply((a, b))` returns two rows. In local mode they hold only the aligned parts, and
+    their attribute `starts` says where these begin, counting from 0. Among equally good alignments,
+    read from the last column backward, two letters go before a letter of `a` alone, and that before
+    one of `b`. Gaps are continued if possible. A local alignment ends early and starts late.
 
     Args:
-        matrix: One of Biopython's by name, a file, a Biopython array, a mapping from two letters to
-            their score, or None for the costs below. "auto" is BLOSUM62 for proteins and NUC.4.4
-            for nucleotides.
-        open, extend: A gap of length k costs `open + k * extend`.
-        open2, extend2: With these, it costs the lesser of that and `open2 + k * extend2`.
-        end_open, end_extend: One piece for gaps at the ends, in place of the inner costs.
-        match: With no matrix, what equal letters earn; 0 by default.
+        matrix: One of Biopython's by name, a file, a Biopython array, a mapping such as `{"AG": 1}`
+            or `{"A": {"G": 1}}`, or None for the costs below. Rows are the first sequence's
+            letters, and a pair that is given in one order serves for both. "auto" is NUC.4.4 if 90%
+            of the letters are A, C, G, T, U or N, and otherwise BLOSUM62.
+        open, extend: A gap of length k costs `open + k * extend`. An insertion that directly
+            follows a deletion is a second gap.
+        open2, extend2: With these, a gap costs the lesser of that and `open2 + k * extend2`.
+        end_open, end_extend: For gaps at the ends, in place of all the inner costs.
+        match: With no matrix, what equal letters earn; 0 by default. Local mode and free end gaps
+            need more.
         mismatch: With no matrix, what other letters cost; 1 by default.
-        transition, transversion: Instead of `mismatch`, for nucleotides; each 1 by default.
-        terms: By name, further matrices, each added with a tuned weight from -3 to 3. "classes"
-            gives three for classes of amino acids, and "pairs" one per pair of nucleotides.
+        transition, transversion: Instead of `mismatch`, for A with G or C with T, and for any
+            other two nucleotides; each 1 by default.
+        terms: By name, further matrices, each added with a tuned weight from -3 to 3, which is 0 in
+            the baselines. A term scores 0 for pairs that it lacks. "classes" gives `hydrophobic`
+            (CFILMVW), `neutral` (AGHPSTY) and `polar` (DEKNQR), which score 1 where both letters
+            are in the class. "pairs" gives `AA`, `AC` and so on to `TT`.
         mode: "global", "local", or "glocal", in which all of the first sequence is aligned and the
             second's overhanging ends are free.
         ties: Whether the "worst" or the "best" of the cheapest alignments is scored.
@@ -402,6 +414,16 @@ class Aligner(Family, definition=AlignerDefinition):
 
         For "minimap2", "bwa" and "wfa2" it has that tool's costs and limits. `tune` searches whole
         numbers, and the tool's presets are the baselines. The other tools get the usual aligner.
+
+        | Tool | `match` | `mismatch` | `open` | `extend` | `open2` | `extend2` |
+        |---|---|---|---|---|---|---|
+        | minimap2 | 2 | 2 to 10 | 1 to 12 | 1 to 4 | up to 60 | 1 to 3 |
+        | bwa | 1 | 1 to 12 | 0 to 20 | 1 to 6 | | |
+        | wfa2 | 0 | 1 to 10 | 1 to 10 | 1 to 4 | up to 60 | 1 to 3 |
+
+        No cost may pass 127, and each piece of a gap's cost must be the cheaper one for some
+        length. minimap2 and bwa go wrong unless `mismatch <= 2 * (open + extend)`. minimap2 also
+        takes `transition` and `transversion`, from version 2.27. Presets are scaled to `match`.
 
         Args:
             name: One of the tools of `Result.export`.

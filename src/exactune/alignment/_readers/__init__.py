@@ -71,6 +71,7 @@ def read_pairs(
         paths: A file or several, in any of the formats that the manual lists.
         per_family: At most this many pairs from each multiple alignment; None takes all.
         identity: `(low, high)`, from 0 to 1, for the share of a pair's aligned residues that match.
+            At most 50,000 pairs of an alignment are looked at.
         core: The scored columns: "all", "upper" for those in upper case in both rows, or "rf" for
             those marked in Stockholm's reference line.
         seed: For drawing the pairs.

@@ -125,6 +125,11 @@ class LinearObjective(CustomFamily, definition=LinearObjectiveDefinition):
     The solver may be compiled or external. It must minimise `features["constant"]` plus each
     parameter times its feature. Solutions with equal features must score the same.
 
+    The proof is as exact as the solver, whose answers are compared with its first four. One that is
+    worse by a millionth of the objective's terms is an error, and by 1e-13 leaves the result
+    "unproved". So does a tie that is broken in two ways within a cell. A float that is within 1e-14
+    of a decimal of 12 digits counts as that decimal; for finer features, return Fractions.
+
     Args:
         function: `function(example, params)` runs the solver, and returns (score, features) or
             (score, features, outcome). `params` maps names to Fractions. `features` maps names

@@ -62,7 +62,8 @@ class LocalSeparators(CustomFamily, definition=LocalSeparatorsDefinition):
 
     A separator is an affine function of the parameters, written as a dictionary with a factor for
     any of them and for "constant". The score must be the same wherever each separator has the sign
-    that it has at `params`. This is taken on trust.
+    that it has at `params`. This is taken on trust. Floats mean their binary values, so compute a
+    separator in Fractions if rounding would move it.
 
     Args:
         function: `function(example, params)` returns (score, separators) or

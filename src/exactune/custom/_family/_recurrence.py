@@ -124,7 +124,8 @@ class Recurrence(CustomFamily, definition=RecurrenceDefinition):
     times its feature. A subproblem takes its least term.
 
     The score is the sum of the gains along the solution, or the worst such sum among equally good
-    solutions. The outcome lists the solution's subproblems.
+    solutions. The outcome lists the solution's subproblems. Floats mean their binary values, so
+    for 0.1 + 0.2 to tie with 0.3, use Decimals.
 
     Args:
         function: `function(example)` returns a dictionary from each subproblem to its list of

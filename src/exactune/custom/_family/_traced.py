@@ -130,9 +130,17 @@ class Traced(CustomFamily, definition=TracedDefinition):
     function runs once for each path through its comparisons, and must do the same on the same
     input.
 
+    Constants may be floats, which mean their binary values, NumPy scalars, Fractions or Decimals.
+    Inside a cell, `==` holds only between identical expressions. `evaluate` and `apply` pass exact
+    constants, which may also be rounded, multiplied and so on.
+
+    The score may itself depend on the parameters, as a payment does. `tune` then lists every cell,
+    which suits up to a few hundred examples. If the function does worse exactly at the best corner,
+    the answer is a point just inside, with the status "gap".
+
     Args:
         function: `function(example, params)` returns a score, or (score, outcome). `params` maps
-            the space's names to those numbers. The score may be such a number too.
+            the space's names to those numbers.
         space: The parameters and their ranges.
         direction: "minimize" or "maximize", for the score.
         version: A name that you change whenever the function changes. `cache` needs it.
