@@ -57,6 +57,7 @@ nav:
       - rescoring.md
       - classification.md
       - clustering.md
+      - records.md
       - alignment.md
       - reads.md
       - pricing.md
