@@ -18,10 +18,6 @@ TABLE_ENDINGS = (".csv", ".tsv", ".tab", ".xlsx", ".parquet")
 # Excel's limits.
 _SHEET_ROWS = 2**20
 _CELL_CHARACTERS = 2**15 - 1
-# A worksheet's column is as wide as the text in so many first rows needs, between the least and the
-# greatest of `_WIDTHS`, in characters.
-_MEASURED_ROWS = 200
-_WIDTHS = 10, 100
 
 
 class OutputTable(NamedTuple):
@@ -78,15 +74,13 @@ def workbook_of(
             sheet, rows = workbook.add_worksheet(name), (table.header, *table.rows)
             sheet.set_row(0, None, workbook.add_format({"bold": True}))
             sheet.freeze_panes(1, 0)
-            for column, cells in enumerate(zip(*rows[:_MEASURED_ROWS], strict=True)):
-                needed = max(len(cell) for cell in cells if isinstance(cell, str)) + 2
-                sheet.set_column(column, column, min(max(needed, _WIDTHS[0]), _WIDTHS[1]))
             for row, entries in enumerate(rows):
                 for column, entry in enumerate(entries):
                     if isinstance(entry, str):
                         sheet.write_string(row, column, entry)
                     elif entry is not None:
                         sheet.write_number(row, column, float(entry))
+            sheet.autofit()
     return content.getvalue()
 
 
