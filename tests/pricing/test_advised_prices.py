@@ -76,7 +76,7 @@ def test_the_summary_leads_with_the_held_out_gain_and_marks_what_nobody_pays():
     result = et.tune(Tariff(included=2), values, step=1, baseline={"fee": 9, "unit": 1}, **QUIET)
     gain = result.cross_validate()["stable"].score / 9 - 1
     opening, _, rest = result.summary().partition("total profit")
-    assert f"Tuning gains {gain:+.1%} +/- " in opening
+    assert f"tuning earns {gain:+.1%} +/- " in opening
     assert "Nobody pays unit," in opening
     assert "at the advised prices" in rest
 

@@ -4,6 +4,7 @@ import pickle
 from fractions import Fraction
 from itertools import product
 
+import numpy as np
 import pandas as pd
 import pytest
 from brute_force.pricing import Shop, random_values
@@ -156,3 +157,44 @@ def test_a_rivals_allowance_is_read_in_any_form():
 def test_bad_quantities_are_refused(options, message):
     with pytest.raises(et.InputError, match=message):
         et.tune(Tariff(**options), VALUES, step=1)
+
+
+@pytest.mark.parametrize(
+    "buyers",
+    [
+        {"1 GB": [5, 9], "5 GB": [8, 20]},
+        {"buyer": ["Al", "Al"], "quantity": ["1 GB", "5 GB"], "value": [5, 8]},
+    ],
+)
+@pytest.mark.parametrize("allowance", [{"included": ["500 MB"]}, {"included MB": [500]}])
+def test_a_rival_that_counts_in_another_unit_is_refused(buyers, allowance):
+    rivals = read_tariff_rivals({"rival": ["Net"], "fee": [5], "unit": [3]} | allowance)
+    with pytest.raises(et.InputError, match=r"mix 'GB'.* 'MB'"):
+        et.evaluate(Tariff(rivals=rivals), buyers, {"fee": 1, "unit": 1})
+
+
+def test_an_unlimited_allowance_is_told_how_to_be_written():
+    with pytest.raises(et.InputError, match="write 0 there and as the unit price"):
+        read_tariff_rivals({"rival": ["Net"], "fee": [5], "unit": [3], "included": ["Unlimited"]})
+
+
+@pytest.mark.parametrize(("seed", "ties"), list(product(range(6), ["seller", "worst"])))
+def test_a_menu_with_allowances_and_a_rival_equals_enumeration(seed, ties):
+    rng = seeded(seed, 2)
+    quantities = np.sort(rng.permutation([0.5, 1, 2, 3, 5])[:4])
+    values, cost = rng.integers(0, 3, (6, 4)).cumsum(axis=1), rng.choice([0, 0.5])
+    included, rival = rng.choice([0, 0, 1, 2], 2), {"fee": 3, "unit": 1, "included": 1.5}
+    elsewhere = (values - 3 - (quantities - 1.5).clip(0)).max(axis=1).clip(0)
+
+    # The payments are by menu and option, and the utilities by menu, buyer and option.
+    menus = np.array(list(product(range(10), range(6), repeat=2))).reshape(-1, 2, 2, 1)
+    paid = (menus[:, :, 0] + menus[:, :, 1] * (quantities - included[:, None]).clip(0)).min(axis=1)
+    profits = np.pad(paid - cost * quantities, [(0, 0), (1, 0)])[:, None]
+    utilities = np.pad(values - elsewhere[:, None] - paid[:, None], [(0, 0), (0, 0), (1, 0)])
+    tied = np.where(utilities == utilities.max(axis=2, keepdims=True), profits, np.nan)
+    totals = (np.nanmax if ties == "seller" else np.nanmin)(tied, axis=2).sum(axis=1)
+
+    family = Tariff(2, unit_cost=cost, ties=ties, included=included, rivals=[rival])
+    table = {f"{q:g} GB": column for q, column in zip(quantities, values.T, strict=True)}
+    limits = {"unit1": (0, 5), "unit2": (0, 5)}
+    assert et.tune(family, table, step=1, limits=limits, **QUIET).score * 6 == totals.max()

@@ -62,6 +62,10 @@ class Catalogue:
         """The least factor that makes all units whole, which is 2 if half a unit is on sale."""
         return math.lcm(*(count.denominator for units in self.options for count in units))
 
+    @cached_property
+    def option_costs(self) -> list[Fraction]:
+        return list(map(self.cost, self.options))
+
     def only(self, *options: int) -> "Catalogue":
         """Return the catalogue of these options, and of buying nothing."""
         return replace(
@@ -75,9 +79,7 @@ class Catalogue:
         return units[: len(self.names)]
 
     def payment(self, units: Units, setting: Setting) -> Fraction:
-        prices = (
-            n * setting[name] for n, name in zip(self.paid(units), self.names, strict=True) if n
-        )
+        prices = (setting[name] * n for n, name in zip(units, self.names, strict=False) if n)
         return sum(prices, Fraction(0))
 
     def cost(self, units: Units) -> Fraction:
@@ -88,9 +90,7 @@ class Catalogue:
 
     def as_affine(self, units: Units, constant: Fraction, divisor: int = 1) -> Affine:
         """Return (the payment for the units + `constant`) / `divisor` as a function of prices."""
-        shares = {
-            name: Fraction(n, divisor) for name, n in zip(self.names, self.paid(units), strict=True)
-        }
+        shares = {name: Fraction(n, divisor) for name, n in zip(self.names, units, strict=False)}
         return Affine(constant / divisor, shares)
 
 

@@ -6,7 +6,7 @@ a rival, and with whole weights. A *market* is a queue of buyers who share a lim
 """
 
 import operator
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
@@ -53,6 +53,8 @@ class Valuations(Amounts):
     markets: Sequence[Sequence[int]] | None = None
     # For a tariff, the quantity of each column, unless the table only has the columns in order.
     quantities: Quantities | None = None
+    # Any units such as GB that the table names, which the rivals' must agree with.
+    data_units: Collection[str] = ()
 
     @property
     def values(self) -> NDArray[np.float64]:
@@ -68,7 +70,8 @@ class Valuations(Amounts):
         return "\n".join(self.reading.notes)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return pickled_as("pricing.Valuations", vars(self) | {"buyers": list(self.buyers)})
+        kept = {name: each for name, each in vars(self).items() if name != "data_units"}
+        return pickled_as("pricing.Valuations", kept | {"buyers": list(self.buyers)})
 
 
 _MAX_WEIGHT_DIGITS = 30

@@ -42,6 +42,7 @@ class PlainRun:
         self._check = check
         self._catalogue, self._buyers, self._setting = catalogue, buyers, setting
         payments = [catalogue.payment(units, setting) for units in catalogue.options]
+        self._profits = list(map(operator.sub, payments, catalogue.option_costs))
         # Over a common denominator, a utility is the whole number value * _scale - payment.
         self._scale, *self._payments = as_integers([buyers.unit, *payments])
 
@@ -51,8 +52,8 @@ class PlainRun:
             return self._choices_in_markets()
         values, rows = self._buyers.values, max(_ENTRIES_AT_ONCE // len(self._payments), 1)
         # `argmax` takes the first of equal utilities, so the options are put in the order of ties.
-        options = self._catalogue.options
-        order = sorted(range(len(options)), key=lambda option: self._tie_key(options[option]))
+        profits, ties_help = self._profits, self._catalogue.ties_help
+        order = sorted(range(len(profits)), key=profits.__getitem__, reverse=ties_help)
         blocks = (values[start : start + rows] for start in range(0, len(values), rows))
         ranks = [self._utilities(block, order).argmax(axis=1) for block in blocks]
         return np.take(order, np.concatenate(ranks))

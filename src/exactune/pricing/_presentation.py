@@ -112,8 +112,8 @@ def _add_held_out_gain(
         share, error = (each / means[rival] for each in gain)
         fitted = float(sales[OPTIMUM].profit() / sales[rival].profit() - 1)
         summary.remarks.append(
-            f"Tuning gains {share:+.1%} +/- {error:.1%} over {in_a_sentence(rival)} on new buyers, "
-            f"and {fitted:+.1%} only on these."
+            f"Against {in_a_sentence(rival)}, tuning earns {share:+.1%} +/- {error:.1%} on new "
+            f"buyers, and {fitted:+.1%} on these."
         )
         summary.facts["held_out_gain"] = {"over": rival, "share": share, "error": error}
 

@@ -1,6 +1,5 @@
 """What one price list does: who buys what from whom, and what that earns."""
 
-import operator
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
@@ -64,9 +63,8 @@ class Sales:
             # By option, the total weight of the buyers who take it.
             takers = np.zeros(len(part.options), dtype=weights.dtype)
             np.add.at(takers, choices, weights)
-            by_price = zip(*part.options, strict=True)
-            by_part.append([sum(map(operator.mul, takers.tolist(), each)) for each in by_price])
-        return tuple(map(sum, zip(*by_part, strict=True)))
+            by_part.append(takers.astype(object) @ np.array(part.options, dtype=object))
+        return tuple(np.sum(by_part, axis=0))
 
     def times_paid(self) -> dict[str, Fraction]:
         counts = zip(self.catalogue.names, self.sold, strict=False)

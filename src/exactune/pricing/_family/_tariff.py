@@ -87,6 +87,7 @@ class TariffDefinition(PriceDefinition):
         self._unit_cost = not_negative(unit_cost, "the unit cost")
         self.included = _checked_allowances(included, menu)
         self._max_units, self._quantities = checked_cap(max_units), checked_quantities(quantities)
+        self._rivals_units = set(getattr(rivals, "data_units", ()))
         # The paper's methods that apply. "sweep" needs a single tariff with no allowance.
         self.methods = ["walk", "sweep"] if self.included == (0,) else ["walk"]
         super().__init__(
@@ -147,12 +148,19 @@ class TariffDefinition(PriceDefinition):
         if is_table(examples):
             examples = self.read(examples, values="total", weighed=weighed)
         values = read_rows(examples, "a row per buyer, with a total value per quantity")
+        units = self._rivals_units.union(getattr(values, "data_units", ()))
+        if self._rivals_units and len(units) > 1:
+            raise InputError(
+                f"the buyers' quantities and the rivals' prices mix {listing(sorted(units))}; "
+                "write all in one unit"
+            )
         named = values.quantities if isinstance(values, Valuations) else None
         amounts, quantities = on_sale(values, named, self._quantities, self._max_units)
-        if (units := len(quantities)) * len(self._tariffs) > MAX_OPTIONS:
+        if len(quantities) * len(self._tariffs) > MAX_OPTIONS:
             raise LimitError(
-                f"{units:,} quantities times {len(self._tariffs)} tariffs are more than the limit "
-                f"of {MAX_OPTIONS:,} choices; count in larger units, and check that rows are buyers"
+                f"{len(quantities):,} quantities times {len(self._tariffs)} tariffs are more than "
+                f"the limit of {MAX_OPTIONS:,} choices; count in larger units, and check that rows "
+                "are buyers"
             )
         return replace(Buyers.of(amounts), quantities=quantities)
 

@@ -9,7 +9,7 @@ messages, the option that names its column, and the patterns, of which the first
 import copy
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -18,7 +18,7 @@ from exactune._io import Data, Reading, ReadOptions, Role, Source, comparable
 from exactune._numbers import Setting, exact
 from exactune.pricing._catalogue import mask_of, name_of
 from exactune.pricing._readers._table import ITEM, require_one_currency
-from exactune.pricing._readers._titles import quantities_in
+from exactune.pricing._readers._titles import data_units, quantities_in
 
 _SELLER = "(rival|seller|competitor|company|provider|vendor|firm|shop)( name)?"
 RIVAL = Role("rival", "rival", (_SELLER, "name"))
@@ -36,8 +36,12 @@ _INCLUDED = r"(\w+ )?(included|allowance)( [^\W\d]+)? ?{0}( \(.*\))?"
 class PriceLists(dict[str, Setting]):
     """Each rival's prices by the rival's name. `reading` says how they were read."""
 
-    def __init__(self, rivals: Mapping[str, Setting], source: Source) -> None:
+    def __init__(
+        self, rivals: Mapping[str, Setting], source: Source, units: Collection[str] = ()
+    ) -> None:
         super().__init__(rivals)
+        # Any units such as GB that the table names, which the buyers' must agree with.
+        self.data_units = units
         self.reading = Reading([f"Rivals: {listing(rivals)}. {'. '.join(source.notes())}"])
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -78,11 +82,12 @@ def read_tariff_rivals(
         }
         optional = {RIVAL: rival} | dict.fromkeys(allowances.values(), included)
         source.assign(optional | roles, optional=optional)
-        covered = {
-            number: quantities_in(table, source[role], options.get("decimal"))
-            for number, role in allowances.items()
-            if role in source
-        }
+        columns = {number: source[role] for number, role in allowances.items() if role in source}
+        cells = [cell for column in columns.values() for cell in table.cells(column)]
+        if "unlimited" in map(comparable, cells):
+            raise InputError("for an unlimited allowance, write 0 there and as the unit price")
+        covered = {n: quantities_in(table, c, options.get("decimal")) for n, c in columns.items()}
+        units = data_units([*cells, *map(table.title, table.other_than(source.free))])
         rows = _prices(source, {role.name: source[role] for role in roles})
         menus: dict[str, list[Setting]] = {}
         for row, (name, prices) in enumerate(zip(_names(source, "rival {}"), rows, strict=True)):
@@ -97,7 +102,7 @@ def read_tariff_rivals(
                 if number in covered and covered[number][row]:
                     tariff["included"] = covered[number][row]
                 menus.setdefault(name, []).append(tariff)
-    return PriceLists({name: _as_params(menu) for name, menu in menus.items()}, source)
+    return PriceLists({name: _as_params(menu) for name, menu in menus.items()}, source, units)
 
 
 def read_item_rivals(

@@ -49,6 +49,7 @@ from exactune.pricing._readers._table import (
 )
 from exactune.pricing._readers._titles import (
     bare_quantities,
+    data_units,
     labels_in,
     letters_of,
     only_number_columns,
@@ -126,11 +127,14 @@ def read_tariff_buyers(
             )
             totals = _totals(source, amounts, is_marginal)
         totals, sold = on_sale(totals, stated, wanted, most)
+        asked = set(table.cells(source[QUANTITY])) if QUANTITY in source else ()
         units = f"up to {len(sold)}" if are_counted(sold) else in_words(sold)
         return source.valuations(
             totals,
             f", with values for {units} units",
             quantities=sold if stated or wanted else None,
+            # The user's own quantities may be in any unit.
+            data_units=() if wanted else data_units([*source.used_titles, *asked]),
         )
 
 
@@ -223,7 +227,8 @@ def _by_titles(source: BuyerTable, columns: list[int]) -> tuple[list[int], Quant
     if is_counting := counts_from(0 if is_from_0 else 1, digits):
         numbers = [Fraction(int(each.number) + bool(is_from_0)) for each in labels]
     else:
-        numbers = quantities_of(labels, f"the columns {titles}", source.options["decimal"])
+        mended = "write all in one, or give their numbers with --quantities"
+        numbers = quantities_of(labels, f"the columns {titles}", source.options["decimal"], mended)
     if (is_numbering and not is_counting) or 0 in numbers:
         raise InputError(
             f"the columns {titles} do not count the units from 1, and their numbers may not be "

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from itertools import pairwise
 from typing import NamedTuple
@@ -31,6 +31,11 @@ def labels_in(title: str) -> list[Label]:
     found = _LABEL.findall(unicodedata.normalize("NFKC", title).casefold())
     # In "Q3_1", the first word stands before both numbers.
     return [Label(before or found[0][0], number, after) for before, number, after in found]
+
+
+def data_units(texts: Iterable[str]) -> set[str]:
+    """Return the units of data, such as MB and GB, that some titles or cells name."""
+    return set(re.findall(r"(?<![A-Z])[KMGT]B(?![A-Z])", " ".join(texts).upper()))
 
 
 def letters_of(title: str) -> str:
@@ -69,15 +74,14 @@ def only_number_columns(labels: Sequence[Label]) -> bool:
     return lacks_a_unit and is_serial
 
 
-def quantities_of(labels: Sequence[Label], titles: str, decimal: str | None) -> list[Fraction]:
+def quantities_of(
+    labels: Sequence[Label], titles: str, decimal: str | None, remedy: str = "write all in one"
+) -> list[Fraction]:
     """Return the labels' numbers, which must be in one unit. `titles` names them in errors."""
     units = {each.after or each.before for each in labels if each.number != "0"}
     # Two letters tell MB from GB, and let a plural pass.
     if len({unit[:2] for unit in units}) > 1:
-        raise InputError(
-            f"{titles} are in different units, {listing(sorted(units))}; write all in one, or "
-            "give a header's numbers with --quantities"
-        )
+        raise InputError(f"{titles} are in different units, {listing(sorted(units))}; {remedy}")
     return exact_numbers([each.number for each in labels], titles, decimal)
 
 

@@ -22,7 +22,7 @@ from exactune.pricing._solvers._formulation import Formulation
 _LINE_WORK = 4e-4
 _CHOICE_WORK = 5e-8
 # A choice takes so many times as long in a market, where it depends on the earlier ones.
-MARKET_EFFORT = 12
+MARKET_EFFORT = 30
 # A climb ends after this many lines per price without a gain.
 _PATIENCE = 2
 # A kick changes each price by up to about this share.
