@@ -91,8 +91,11 @@ def test_the_search_by_parts_with_three_distances_and_limits(seed):
     assert assert_as_good_as_any_cell(family, examples, limits=limits)._goes_by_parts
 
 
+@pytest.mark.parametrize("trial_work", [0, 1, 10**6], ids=["none", "failing", "ending"])
 @pytest.mark.parametrize("loss", LOSSES)
-def test_small_examples_with_few_parameters_are_mapped(loss):
+def test_small_examples_are_mapped_unless_a_trial_by_parts_ends(loss, trial_work, monkeypatch):
+    monkeypatch.setattr("exactune.clustering._objective._TRIAL_WORK_PER_EXAMPLE", trial_work)
+    monkeypatch.setattr("exactune.clustering._objective._TRIAL_WORK_PER_SIZE", 0)
     examples = [records(seeded(size), size, is_tied=False) for size in (9, 6)]
     family = REDUCIBLE[0](cut="threshold", loss=loss)
     assert not assert_as_good_as_any_cell(family, examples)._goes_by_parts

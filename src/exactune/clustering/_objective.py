@@ -52,13 +52,13 @@ from exactune.geometry.internal import (
 _MOST_POINTS_PER_LABEL = 4
 # The search by parts is steered by floats, which must hold each scaling factor and its square.
 _LEAST_FACTOR = Fraction(1, 2**400)
-# Up to these sizes capped maps are quick, so they are preferred to the search by parts.
-_FEW_PARAMETERS = 3
+# Where matches and other pairs overlap, the parts rule little out, and capped maps are far quicker.
+# So where maps are within reach, the search by parts only gets a trial before them. That is with
+# three free parameters up to so many points in each example, and with two up to the work of one
+# example of five times as many.
 _FEW_POINTS = 64
-# With two free parameters, maps are quick too up to the size of one example of this many times more
-# points. The search by parts then gets only a trial, with about the work that they would take.
-_PLANAR_GROWTH = 5
-# A trial's work in the native units of about 10 ns: for a very small example, and per `map_size`.
+# A trial takes about as long as the maps. This is its work in the native units of about 10 ns: for
+# an example, times the cube of the free parameters, and per `map_size`.
 _TRIAL_WORK_PER_EXAMPLE, _TRIAL_WORK_PER_SIZE = 2_000, 10
 # The search by parts counts up to so many times the work that it takes.
 _PARTS_OVERCOUNT = 6
@@ -101,9 +101,11 @@ class ClusteringObjective(MapObjective):
         reduced, scored = self.whole_domain.reduced, [each for each in instances if each.labelled]
         free, largest = len(reduced.free), max((each.size for each in scored), default=0)
         self._avoids_whole_maps = goal is Goal.TUNE and model.has_threshold and free > 1
+        is_planar = free == 2 and sum(each.map_size for each in scored) <= (5 * _FEW_POINTS) ** 3
+        are_maps_quick = is_planar or (free <= 3 and largest <= _FEW_POINTS)
         self._goes_by_parts = (
             self._avoids_whole_maps
-            and (largest > _FEW_POINTS or free > _FEW_PARAMETERS)
+            and not are_maps_quick
             and _have_small_parts(scored, model, reduced)
         )
 
@@ -145,17 +147,12 @@ class ClusteringObjective(MapObjective):
             return super().cell_solver(problem)
         by_parts, work = search_by_counts(problem, self.weighted(problem), None), 0.0
         if self._goes_by_parts:
-            size = sum(each.map_size for each in instances)
-            if (
-                len(self.whole_domain.reduced.free) > 2
-                or size > (_PLANAR_GROWTH * _FEW_POINTS) ** 3
-            ):
-                return by_parts
-            work = _TRIAL_WORK_PER_SIZE * size
-        # The search by parts often rules a face out at once. `is_a_part` means that the problem is
-        # a piece of the user's space, such as a face, and has nothing to do with parts of points.
-        elif problem.is_a_part and _have_small_parts(instances, self._model, problem.reduced):
-            work = _TRIAL_WORK_PER_EXAMPLE * len(instances)
+            return by_parts
+        if _have_small_parts(instances, self._model, problem.reduced):
+            work = _TRIAL_WORK_PER_EXAMPLE * free**3 * len(instances)
+            # A face, which is a part of the space, is ruled out at once or not at all.
+            if not problem.is_a_part:
+                work += _TRIAL_WORK_PER_SIZE * sum(each.map_size for each in instances)
         return CappedSolver(self, problem, by_parts, int(work))
 
     def search(self, problem: Problem, maps: list[ExampleMap]) -> Solver:
@@ -196,11 +193,15 @@ class ClusteringObjective(MapObjective):
         # k weights that add up to 1 span k - 1 dimensions, and a threshold adds one.
         varies_freely = face.dimension == kept.bit_count() - 1 + self._model.has_threshold
         # Ties are noted only by maps that this process finds, with the default method.
-        are_noted = not (runner.cache or runner.is_distributed or self._goes_by_parts)
-        if not (varies_freely and are_noted and problem.method == "auto"):
+        noted = [
+            e.partial_ties[problem.space] for e in instances if problem.space in e.partial_ties
+        ]
+        are_noted = (
+            noted and problem.method == "auto" and not (runner.cache or runner.is_distributed)
+        )
+        if not (varies_freely and are_noted):
             return True
-        ties = (tie for each in instances for tie in each.partial_ties.get(problem.space, ()))
-        return any(tie & kept == kept for tie in ties)
+        return any(tie & kept == kept for ties in noted for tie in ties)
 
     # The primal heuristic.
 
