@@ -57,9 +57,12 @@ def test_present_prices_that_rest_on_ties_are_advised_a_cent_lower(tmp_path):
         assert copy.export("python").params == copy.advice().params == {"fee": 9.99, "unit": 0}
         assert copy.apply([[9.999]])[0].payment == Fraction("9.99")
         assert copy.apply([[9.999]], params="baseline")[0].payment == 0
-    coarse = et.tune(Tariff(), values, step=1, baseline=present, **QUIET).advice()
+    coarse_result = et.tune(Tariff(), values, step=1, baseline=present, **QUIET)
+    coarse = coarse_result.advice()
     assert coarse.params == present
     assert "rests on ties" in coarse.reason
+    assert "which earn 200.00 in all if ties go against you" in coarse_result.summary()
+    assert "indifferent" not in result.summary()
 
 
 def test_the_stable_prices_of_few_buyers_earn_more_from_new_ones():

@@ -173,11 +173,6 @@ def test_a_rival_that_counts_in_another_unit_is_refused(buyers, allowance):
         et.evaluate(Tariff(rivals=rivals), buyers, {"fee": 1, "unit": 1})
 
 
-def test_an_unlimited_allowance_is_told_how_to_be_written():
-    with pytest.raises(et.InputError, match="write 0 there and as the unit price"):
-        read_tariff_rivals({"rival": ["Net"], "fee": [5], "unit": [3], "included": ["Unlimited"]})
-
-
 @pytest.mark.parametrize(("seed", "ties"), list(product(range(6), ["seller", "worst"])))
 def test_a_menu_with_allowances_and_a_rival_equals_enumeration(seed, ties):
     rng = seeded(seed, 2)

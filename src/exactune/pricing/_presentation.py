@@ -45,6 +45,8 @@ Present: TypeAlias = tuple[Family, Setting] | None
 
 # The search under worst ties gets this long, even if the time limit is used up.
 _LEAST_SECONDS = 0.01
+# Advised prices that lose more than this share of their profit under worst ties get a remark.
+_FEW_TIES = Fraction(1, 100)
 # The rows of the table of purchases, in the summary and on a page.
 _PRINTED_PURCHASES, _PAGE_PURCHASES = 6, 40
 # The relative changes of one price whose effect on the profit a page shows.
@@ -169,6 +171,13 @@ def _add_purchases(summary: Summary, sales: Mapping[str, Sales]) -> None:
     unpaid = abridged(best) if best == advised else " or ".join(compress(places, [best, advised]))
     if unpaid and used.share_served:
         summary.remarks.append(f"Nobody pays {unpaid}, so other amounts may do as well.")
+    if summary.advice and used.profit() - (
+        safe := used.under_worst_ties.profit()
+    ) > _FEW_TIES * abs(safe):
+        summary.remarks.append(
+            f"Some buyers are indifferent at the {title}, which earn {money(safe)} in all if ties "
+            "go against you. A finer step avoids that."
+        )
     table = _purchases(used, _PRINTED_PURCHASES)
     if used.seller.rivals:
         table = _sellers(shown, is_brief=bool(summary.advice))

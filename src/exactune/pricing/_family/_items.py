@@ -310,15 +310,22 @@ class ItemPrices(Family, definition=ItemPricesDefinition):
     """A price for each item. The score is the profit per example.
 
     A buyer is a row of values. With unlimited supply each buyer is an example. With a supply, each
-    example is a market: a table of buyers in their order of arrival.
+    example is a market: a table of buyers in their order of arrival, who choose from what is left.
+    A frame's columns are matched to the items by name.
+
+    The baselines are the best "one price" for all items and, if the items are also sold alone, the
+    best prices with "no bundles". For more than four items that compete, the latter is not proved.
+    Both are left out if `limits` keep a bundle within the buyers' reach. `Result.apply` takes
+    buyers, or one market, and gives each buyer's `items` and `payment`.
 
     Args:
         items: Their names, which are also the parameters.
         demand: With "unit" a buyer takes at most one item, and with "additive" any that are worth
             their price; both have a value per item. With "bundles" there is a value per set of
-            items, at index `mask - 1`: for a and b, those of a, b, and both.
+            items, in the order a, b, a+b, c, a+c, b+c, a+b+c and so on.
         supply, costs: One number for all items, or one for each, in a list or by name.
-        ties: Indifferent buyers choose what earns the "seller" most, or what is "worst".
+        ties: Indifferent buyers choose what earns the "seller" most, or what is "worst". In a
+            market, that is the best or worst combination of all its buyers' tied choices.
         bundles: Sets of items that are also sold together, each as a list of items or a name such
             as "a+b". Each has a price of that name. Buyers pay the cheapest way to get what they
             take.
@@ -326,6 +333,7 @@ class ItemPrices(Family, definition=ItemPricesDefinition):
         rivals: Other sellers' fixed prices, each a dictionary like `params`, in a list or by name.
             A rival does not sell what its dictionary lacks. A buyer deals with one seller.
         min_share: Search only prices at which this share of the buyers, by weight, buy from us.
+            Where serving a buyer can lose money, the search needs a `step`.
 
     Raises:
         InputError: If an argument names an unknown item or is out of range, or if a supply is

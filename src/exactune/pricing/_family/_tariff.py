@@ -327,21 +327,33 @@ class TariffDefinition(PriceDefinition):
 class Tariff(Family, definition=TariffDefinition):
     """A fee plus a price per unit, or a menu of such tariffs. The score is the profit per buyer.
 
-    The examples are a table with a row per buyer: their total value for each quantity.
-    `read_tariff_buyers` makes them from files, long tables and surveys.
+    The examples are a table with a row per buyer: their total value for each quantity. The values
+    need not rise or level off. `read_tariff_buyers` makes them from files, long tables and surveys.
+
+    The baselines are the best "flat fee" and, unless a fee includes units, the best "unit price".
+    `Result.apply` gives each buyer's `quantity`, `tariff` (counted from 1, or None) and `payment`.
+
+    Shorter menus are solved first, so a longer one never earns less, even if it is stopped early.
+    A tariff that adds nothing may come out as a copy of another, and a setting with only `fee` and
+    `unit` stands for a menu of such copies. With values for 1 to K units, K/2 tariffs, rounded up,
+    earn as much as any number, unless limits, steps or allowances treat the tariffs differently.
 
     Args:
         menu: The number of tariffs. One has the parameters `fee` and `unit`; more have `fee1`,
             `unit1`, `fee2`, and so on.
         unit_cost: What each unit costs the seller.
-        ties: Indifferent buyers choose what earns the "seller" most, or what is "worst".
+        ties: Indifferent buyers choose what earns the "seller" most, or what is "worst". If that
+            is the same, they take the smaller purchase, or nothing.
         included: The units that the fee covers: one number, or one per tariff.
         rivals: Other sellers' fixed prices, each a dictionary like `params`, in a list or by name.
-            A rival's allowance is "included". A buyer deals with one seller.
+            A rival's allowance is "included", or in a menu "included1" and so on.
         min_share: Search only prices at which this share of the buyers, by weight, buy from us.
+            A buyer whose value equals both the price and the cost does not count. Where serving a
+            buyer can lose money, the search needs a `step`.
         max_units: No buyer is sold more, by us or by a rival.
-        quantities: The quantity that each column stands for, such as [1, 2, 5, 10]. By default a
-            table's header gives them, and otherwise they are 1, 2, 3 and so on.
+        quantities: The quantity that each column stands for, in rising order, such as
+            `[0.5, 1, 2, 5]`. By default a table's header gives them, and otherwise they are 1, 2, 3
+            and so on. The result keeps them.
 
     Raises:
         InputError: If an argument is out of range, or a rival's prices are no tariffs.

@@ -84,9 +84,9 @@ def read_tariff_rivals(
         source.assign(optional | roles, optional=optional)
         columns = {number: source[role] for number, role in allowances.items() if role in source}
         cells = [cell for column in columns.values() for cell in table.cells(column)]
-        if "unlimited" in map(comparable, cells):
-            raise InputError("for an unlimited allowance, write 0 there and as the unit price")
-        covered = {n: quantities_in(table, c, options.get("decimal")) for n, c in columns.items()}
+        remedy = "write one number or, for no limit, 0 here and as the unit price"
+        decimal = options.get("decimal")
+        covered = {n: quantities_in(table, c, decimal, remedy) for n, c in columns.items()}
         units = data_units([*cells, *map(table.title, table.other_than(source.free))])
         rows = _prices(source, {role.name: source[role] for role in roles})
         menus: dict[str, list[Setting]] = {}

@@ -73,6 +73,9 @@ def read_tariff_buyers(
 ) -> Valuations:
     """Read buyers for a `Tariff` from a file, a frame, a mapping of columns or an array.
 
+    `tune` reads a frame by itself, and takes its values as totals. `Result.apply` reads one as the
+    examples were read, so after tuning on marginal values it takes an array only from this reader.
+
     Args:
         values: "total", or "marginal" for what a quantity adds to the last. Files need it.
         form: "wide", "long" or "survey". By default the header decides.

@@ -113,13 +113,15 @@ def bare_quantities(cells: list[str]) -> list[float]:
     return numbers if counts_from(1, cells) or (widen and are_round) else []
 
 
-def quantities_in(table: Table, column: int, decimal: str | None) -> list[Fraction]:
+def quantities_in(
+    table: Table, column: int, decimal: str | None, remedy: str = "write one number"
+) -> list[Fraction]:
     """Return a column of quantities such as "5" or "5 GB", with 0 for an empty cell."""
     cells = table.text(column)
     found = {cell: labels_in(cell) for cell in dict.fromkeys(cells) if not _NONE.fullmatch(cell)}
     for cell in (cell for cell, labels in found.items() if len(labels) != 1 or "-" in cell):
         place = table.place(cells.index(cell), column)
-        raise InputError(f"{place} holds {cell!r}, which is no quantity; write one number")
+        raise InputError(f"{place} holds {cell!r}, which is no quantity; {remedy}")
     numbers = quantities_of([each[0] for each in found.values()], listing(found), decimal)
     by_cell = dict(zip(found, numbers, strict=True))
     return [by_cell.get(cell, Fraction(0)) for cell in cells]
