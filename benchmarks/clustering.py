@@ -62,7 +62,7 @@ def speed() -> Table:
 
 def _speed_row(workload: Workload) -> list[str]:
     examples = workload.draw(workload.examples, seed=0)
-    distances = [example._distances(None, {}) for example in examples]
+    distances = [example._distances(None, {})[0] for example in examples]
 
     def baseline() -> object:
         return [fastcluster.linkage(each, "complete") for each in distances]

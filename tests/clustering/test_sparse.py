@@ -114,8 +114,8 @@ def pair_loss(labels, clusters):
 @pytest.mark.parametrize("seed", range(4))
 def test_true_pairs_in_different_blocks_count_as_missed(seed, few_points, monkeypatch):
     monkeypatch.setattr("exactune.clustering._objective._FEW_POINTS", few_points)
-    sparse, _, labels = candidates(rng := seeded(seed, 35), 40)
-    labels[:12] = rng.choice(labels, 12)
+    sparse, _, labels = candidates(rng := seeded(seed, 35), 24)
+    labels[:8] = rng.choice(labels, 8)
     whole, family = (
         Distances(sparse, labels, missing=2),
         MixedMetric("average", ["a", "b"], **OPTIONS),
@@ -261,6 +261,8 @@ def test_a_graph_of_neighbours_from_scikit_learn():
     assert et.tune(Linkage(["average:cosine"], **OPTIONS), [example]).score == 0
     with pytest.raises(et.InputError, match="mode='distance'"):
         Distances({"cosine": kneighbors_graph(X, 2)}, missing=1)
+    with pytest.raises(et.InputError, match="raise `missing`"):
+        Distances({"euclidean": kneighbors_graph(99 * X, 2, mode="distance")}, labels, missing=1)
 
 
 @pytest.mark.parametrize(

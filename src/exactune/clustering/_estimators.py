@@ -6,6 +6,7 @@ options, and leave the work to that family's *definition*, the private object be
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
 from fractions import Fraction
 from typing import Any, ClassVar, Self
 
@@ -18,7 +19,7 @@ from exactune._api import tune
 from exactune._checks import never_stop
 from exactune._errors import InputError
 from exactune._io import in_row_order, row_index, rows_by_name
-from exactune._numbers import Number, Setting, as_floats
+from exactune._numbers import Number, as_floats
 from exactune._pickles import Pickled
 from exactune._results import Family, Params, chosen_setting, definition_of
 from exactune.clustering._examples import Points
@@ -27,16 +28,18 @@ from exactune.clustering._instance import PairCounts
 from exactune.clustering._model import THRESHOLD, MetricDefinitions, Scale
 
 
+# scikit-learn provides the repr. An estimator that was pickled before an option existed gets that
+# option's default from the class.
+@dataclass(repr=False, eq=False, kw_only=True)
 class _Estimator(BaseEstimator, Pickled):  # type: ignore[misc]
     """What both estimators share: their options, and how those become a family."""
 
-    n_clusters: int | None
-    linkage: str | None
-    metrics: MetricDefinitions | None
-    scale: Scale
-    # Defaults for estimators that were pickled before these options existed.
-    standardize = False
-    as_given = False
+    n_clusters: int | None = None
+    linkage: str | None = None
+    metrics: MetricDefinitions | None = None
+    scale: Scale = None
+    standardize: bool = False
+    as_given: bool = False
 
     def _to_pickle(self) -> dict[str, Any]:
         """Return nothing, since scikit-learn stores and restores all the attributes."""
@@ -60,6 +63,7 @@ class _Estimator(BaseEstimator, Pickled):  # type: ignore[misc]
         return points
 
 
+@dataclass(repr=False, eq=False)
 class LinkageClustering(ClusterMixin, _Estimator):  # type: ignore[misc]
     """Agglomerative clustering with given weights. `fit` sets `labels_` and `linkage_matrix_`.
 
@@ -82,24 +86,10 @@ class LinkageClustering(ClusterMixin, _Estimator):  # type: ignore[misc]
         [0, 1, 0, 1]
     """
 
-    def __init__(
-        self,
-        weights: Mapping[str, Number] | None = None,
-        *,
-        n_clusters: int | None = 2,
-        linkage: str | None = None,
-        metrics: MetricDefinitions | None = None,
-        scale: Scale = True,
-        standardize: bool = False,
-        as_given: bool = False,
-    ) -> None:
-        self.weights = weights
-        self.n_clusters = n_clusters
-        self.linkage = linkage
-        self.metrics = metrics
-        self.scale = scale
-        self.standardize = standardize
-        self.as_given = as_given
+    weights: Mapping[str, Number] | None = None
+    _: KW_ONLY
+    n_clusters: int | None = 2
+    scale: Scale = True
 
     def fit(self, X: Any, y: object = None) -> Self:
         """Cluster the rows of `X`. `y` is ignored."""
@@ -110,16 +100,19 @@ class LinkageClustering(ClusterMixin, _Estimator):  # type: ignore[misc]
         assert isinstance(definition, ClusteringDefinition)
         setting = definition.checked_setting(weights, "weights")
         instance = definition.clusterer.instance(self._points(validate_data(self, X)))
-        count = None if self.n_clusters is None else instance.checked_count(self.n_clusters)
+        count = instance.checked_count(self.n_clusters)
         labels, self.linkage_matrix_ = instance.clusters_and_matrix(setting, count, never_stop)
         self.labels_, self.n_clusters_ = np.array(labels, dtype=np.intp), max(labels) + 1
         return self
 
 
+@dataclass(repr=False, eq=False)
 class TunedClustering(_Estimator):
     """Learns weights from labelled groups. `predict` then clusters new data as a whole.
 
-    `fit` sets `result_`, and the `weights_` in use, which suit a `LinkageClustering`.
+    `fit` sets `result_`, and the `weights_` in use, which suit a `LinkageClustering`. Under
+    `cross_val_score` with `GroupKFold`, turn on scikit-learn's `enable_metadata_routing` and pass
+    `params={"groups": groups}`, so that both `fit` and `score` get the groups.
 
     Args:
         components: As for `Linkage`, or with `linkage` the metrics of a `MixedMetric`.
@@ -140,41 +133,17 @@ class TunedClustering(_Estimator):
         [0, 1, 0, 2]
     """
 
+    components: Sequence[str] = ("ward", "single")
+    _: KW_ONLY
+    loss: str = "hamming"
+    params: Params = None
+    gap: Number = 0
+    time_limit: Number | None = None
+    n_jobs: int | None = None
+
     # With scikit-learn's routing of metadata switched on, cross-validation hands on the groups.
     __metadata_request__fit: ClassVar = {"groups": True}
     __metadata_request__score: ClassVar = {"groups": True}
-    # Defaults for estimators that were pickled before these options existed.
-    params: Params = None
-    gap: Number = 0
-
-    def __init__(
-        self,
-        components: Sequence[str] = ("ward", "single"),
-        *,
-        n_clusters: int | None = None,
-        loss: str = "hamming",
-        linkage: str | None = None,
-        metrics: MetricDefinitions | None = None,
-        scale: Scale = None,
-        standardize: bool = False,
-        as_given: bool = False,
-        params: Params = None,
-        gap: Number = 0,
-        time_limit: Number | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.components = components
-        self.n_clusters = n_clusters
-        self.loss = loss
-        self.linkage = linkage
-        self.metrics = metrics
-        self.scale = scale
-        self.standardize = standardize
-        self.as_given = as_given
-        self.params = params
-        self.gap = gap
-        self.time_limit = time_limit
-        self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Tune on one example for each group of rows. Without groups, all rows are one."""
@@ -211,8 +180,15 @@ class TunedClustering(_Estimator):
         definition = definition_of(self.result_.family)
         assert isinstance(definition, ClusteringDefinition)
         examples = self._examples(X, y, groups, reset=False)
-        setting = chosen_setting(self.result_, self.params)
-        return float(1 - _applied_loss(definition, examples, setting, self.n_clusters))
+        setting, count = chosen_setting(self.result_, self.params), self.n_clusters
+        definition.check_examples(examples, threads=1, mapped=False)
+        definition.clusterer.refuse_other_sizes((each._size for each in examples), setting)
+        instances = [definition.instance(each, index) for index, each in enumerate(examples)]
+        # `evaluate` would leave as many clusters as there are labels, and not `n_clusters`.
+        runs = [(e, e.cost(setting, never_stop, e.checked_count(count))) for e in instances]
+        if definition.is_pooled:
+            return float(1 - PairCounts.pooled(each.counts_of(cost) for each, cost in runs).loss)
+        return float(1 - sum(cost * each.score_per_cost for each, cost in runs) / len(runs))
 
     def _examples(self, X: Any, y: Any, groups: Any, *, reset: bool) -> list[Points]:
         """Return an example for each group of rows. `reset` records the columns, as in `fit`."""
@@ -224,23 +200,6 @@ class TunedClustering(_Estimator):
             if group is None or group != group:
                 raise InputError(f"row {row} (counting from 0) has no group")
         return [self._points(X[own], labels[own]) for own in rows_by_name(names).values()]
-
-
-def _applied_loss(
-    definition: ClusteringDefinition,
-    examples: list[Points],
-    setting: Setting,
-    n_clusters: int | None,
-) -> Fraction:
-    """Return the loss of the clusters that `predict` gives, whatever the number of labels."""
-    definition.check_examples(examples, threads=1, mapped=False)
-    definition.clusterer.refuse_other_sizes((example._size for example in examples), setting)
-    instances = [definition.instance(example, index) for index, example in enumerate(examples)]
-    runs = [(e, None if n_clusters is None else e.checked_count(n_clusters)) for e in instances]
-    if definition.is_pooled:
-        return PairCounts.pooled(e.pair_counts(setting, never_stop, k) for e, k in runs).loss
-    losses = (e.cost(setting, never_stop, k) * e.score_per_cost for e, k in runs)
-    return sum(losses, Fraction(0)) / len(runs)
 
 
 def _per_row(values: Any, count: int, what: str) -> NDArray[Any]:

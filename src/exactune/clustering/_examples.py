@@ -245,16 +245,20 @@ class Distances(Example):
     Args:
         matrices: By name, each square, condensed or a SciPy sparse matrix. The names serve as the
             metrics. A component that names none takes "euclidean", or the only matrix. A sparse
-            matrix may hold each pair in either triangle or in both, and a stored 0 is a distance.
+            matrix may hold each pair in either triangle or in both, and a stored 0 is a distance,
+            which SciPy's arithmetic, such as `m + m.T`, would drop.
         labels: Each point's true cluster, as for `Points`.
         missing: The distance, or name to distance, that stands for NaN and for the entries that a
-            sparse matrix lacks. Without it both are refused.
-        as_given: Uses what looks wrong: labels as for `Points`, and values that are far greater
-            within labels than between them, as similarities are.
+            sparse matrix lacks. Without it both are refused. Listed pairs that are further apart
+            make merges at this height or above need a table of all pairs.
+        as_given: Uses what looks wrong: labels as for `Points`; values that are far greater within
+            labels than between them, as similarities are; neighbours that are all at 1; and a
+            `missing` below most of the distances within labels.
 
     Raises:
-        InputError: If a matrix is asymmetric, negative or not 0 on its diagonal, if the sizes
-            differ, or if a distance is missing and nothing stands for it.
+        InputError: If a matrix is asymmetric, negative or not 0 on its diagonal, beyond a
+            millionth of its largest entry; if the sizes differ; or if a distance is missing and
+            nothing stands for it.
 
     Example:
         >>> from exactune.clustering import Distances
@@ -282,7 +286,7 @@ class Distances(Example):
                     as_given=as_given,
                 )
             super().__init__(self._pairs.size, labels, as_given=as_given)
-            self._refuse_similarities(as_given=as_given)
+            self._refuse_doubtful_values(as_given=as_given)
             return
         indexes = (row_index(matrix) for matrix in matrices.values() if is_frame(matrix))
         rows = next((index for index in indexes if index is not None), None)
@@ -300,10 +304,10 @@ class Distances(Example):
         if len(set(sizes.values())) > 1:
             raise InputError(f"the matrices are for different numbers of points: {sizes}")
         super().__init__(max(sizes.values()), labels, as_given=as_given)
-        self._refuse_similarities(as_given=as_given)
+        self._refuse_doubtful_values(as_given=as_given)
 
-    def _refuse_similarities(self, *, as_given: bool) -> None:
-        """Refuse a matrix in which a sample of the pairs looks like similarities."""
+    def _refuse_doubtful_values(self, *, as_given: bool) -> None:
+        """Refuse values of which a sample looks like similarities, or exceeds `missing`."""
         if self._label_count < 2:
             return
         matrices = self._pairs.values if self._pairs else self._matrices
@@ -320,6 +324,14 @@ class Distances(Example):
                     "others, like similarities; turn them into distances, as by 1 - similarity",
                     as_given=as_given,
                 )
+        true = places[is_known & (labels[0] == labels[1])]
+        fills = self._pairs.missing if self._pairs and self._pairs.unlisted and len(true) else {}
+        if fills and all(np.median(matrices[name][true]) > fills[name] for name in fills):
+            refuse_doubt(
+                "most listed pairs with one label are further apart than `missing`, so the "
+                "unlisted pairs would merge first; raise `missing` to the greatest distance",
+                as_given=as_given,
+            )
 
     def blocks(self) -> list["Distances"]:
         """Split sparse distances into the sets of points that their stored pairs connect.
@@ -327,7 +339,8 @@ class Distances(Example):
         Returns:
             An example for each set, in the order of their first points, with its points in their
             order. A point that is in no pair is a block by itself. Full matrices are one block.
-            The pooled loss counts the true pairs between blocks as missed.
+            The pooled loss counts the true pairs between blocks as missed. After tuning on blocks,
+            `apply` too clusters each block by itself.
 
         Example:
             >>> from scipy.sparse import coo_array
@@ -376,25 +389,21 @@ class Distances(Example):
         return pairs._asdict() if pairs else self._matrices, self._codes
 
     def _to_pickle(self) -> dict[str, Any]:
-        own: dict[str, Any] = {"matrices": self._matrices}
-        if self._pairs:
-            own["pairs"] = self._pairs._asdict()
-        if self._is_a_block:
-            own["is_a_block"] = True
-        if self._pairs_across:
-            own["pairs_across"] = self._pairs_across
-        return super()._to_pickle() | own
+        own = {
+            "pairs": self._pairs and self._pairs._asdict(),
+            "is_a_block": self._is_a_block,
+            "pairs_across": self._pairs_across,
+        }
+        known = {key: value for key, value in own.items() if value}
+        return super()._to_pickle() | {"matrices": self._matrices} | known
 
     @classmethod
     def _from_pickle(cls, plain: dict[str, Any]) -> Any:
         distances = object.__new__(cls)
-        distances._matrices = plain["matrices"]
-        if "pairs" in plain:
-            distances._pairs = ListedPairs(**plain["pairs"])
-        if "is_a_block" in plain:
-            distances._is_a_block = True
-        if "pairs_across" in plain:
-            distances._pairs_across = plain["pairs_across"]
+        for key in plain.keys() & {"matrices", "pairs", "is_a_block", "pairs_across"}:
+            setattr(
+                distances, f"_{key}", ListedPairs(**plain[key]) if key == "pairs" else plain[key]
+            )
         return distances._take_labels(plain)
 
 

@@ -304,11 +304,20 @@ class MixedMetricDefinition(ClusteringDefinition):
 class Linkage(Family, definition=LinkageDefinition):
     """Agglomerative clustering that merges the pair with the least weighted sum of linkages.
 
-    The weights, one per component, are the parameters. The score is a loss.
+    The weights, one per component, are the parameters. The score is a loss. `apply` numbers the
+    clusters from 0 in the order of their first points, and matches a frame's columns by name.
+
+    The model is exact. In each example, each metric is rounded once to a multiple of 2^(e - 36),
+    where 2^e is the least power of two above its largest distance. Ward's and the centroids'
+    heights are rounded to that grid too, and averages are fractions. A cluster is named by its
+    first point, and among pairs of equal height the one with the least names merges. A cell's
+    `outcome` is each point's cluster or, under "best", the set of the points of each merge.
 
     Args:
-        components: Each is "linkage" or "linkage:metric", and names its weight. The linkages are
-            single, complete, average, median_low, ward and centroid.
+        components: Each is "linkage" or "linkage:metric", and names its weight. The linkages
+            single, complete, average and median_low take the least, greatest, mean and lower median
+            distance between two clusters. As in SciPy, ward and centroid treat any distances as
+            Euclidean.
         cut: "count" stops at as many clusters as there are labels, and "threshold" at a height,
             which is one more parameter. "best" takes the best pruning of the whole tree, which
             needs the labels and so cannot be applied to new data.

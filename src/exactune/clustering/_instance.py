@@ -197,10 +197,6 @@ class LinkageInstance(WholeCostInstance):
         """Scale a native loss by 2 ** `fraction_bits`. With no such bits it is already whole."""
         return loss * (1 << self.fraction_bits) if self.fraction_bits else loss.numerator
 
-    def pair_counts(self, setting: Setting, check: Check, count: int | None = None) -> PairCounts:
-        """Run the plain algorithm under the pooled loss, and count the pairs."""
-        return self.counts_of(self.cost(setting, check, count))
-
     def costs_by_height(self, setting: Setting, check: Check) -> list[tuple[Fraction, Cost]]:
         """Return each threshold up to the setting's at which a new cost starts, and the cost."""
         weights, highest, unit = self.scaling.weighting(setting)
@@ -217,7 +213,10 @@ class LinkageInstance(WholeCostInstance):
             nodes.append(nodes[a] | nodes[b])
         return frozenset(nodes[self.size :])
 
-    def checked_count(self, n_clusters: object) -> int:
+    def checked_count(self, n_clusters: object) -> int | None:
+        """Check a number of clusters, which a threshold has no use for."""
+        if self.model.has_threshold:
+            return None
         if not 1 <= (count := whole(n_clusters, "n_clusters")) <= self.size:
             raise InputError(f"n_clusters is {count}, but must be from 1 to n_samples={self.size}")
         return count

@@ -126,28 +126,45 @@ def checked_distances(
         square, entry, "fill it in or leave that point out; Distances takes missing= for NaN"
     )
     noise = NOISE * np.abs(square).max()
-
-    def first(flagged: NDArray[np.bool_]) -> tuple[int, int]:
-        row, column = np.unravel_index(flagged.argmax(), flagged.shape)
-        return int(row), int(column)
-
-    if (flagged := np.diagflat(np.abs(square.diagonal()) > noise)).any():
-        at = first(flagged)
-        raise InputError(
-            f"{entry(*at)} is {square[at]:g}, but a point's distance to itself is 0; if these are "
-            "similarities, turn them into distances first, such as by 1 - similarity"
-        )
-    if (flagged := square < -noise).any():
-        at = first(flagged)
-        raise InputError(f"{entry(*at)} is {square[at]:g}, but distances cannot be negative")
-    if (flagged := np.abs(square - square.T) > noise).any():
-        row, column = first(flagged)
-        raise InputError(
-            f"the matrix is asymmetric: {entry(row, column)} is {square[row, column]:.9g}, but "
-            f"{entry(column, row)} is {square[column, row]:.9g}; make the two triangles equal"
-        )
+    check_values(square, np.eye(len(square), dtype=bool), noise, entry)
+    check_symmetry(square, square.T, noise, lambda row, column: (row, column), entry)
     condensed: Floats = np.maximum(squareform(square, checks=False), 0)
     return condensed
+
+
+def check_values(
+    values: Floats,
+    is_loop: NDArray[np.bool_],
+    noise: Any,
+    entry: Callable[..., str],
+    loop_rule: str = "a point's distance to itself is 0",
+) -> None:
+    """Refuse values that are no distances. `is_loop` marks those from a point to itself."""
+    remedy = "if these are similarities, turn them into distances first, such as by 1 - similarity"
+    for is_faulty, rule in (
+        (np.isinf(values), "a distance must be finite; leave the pair out"),
+        (is_loop & (values > noise), f"{loop_rule}; {remedy}"),
+        (values < -noise, "distances cannot be negative"),
+    ):
+        if at := _first(is_faulty):
+            raise InputError(f"{entry(*at)} is {values[at]:g}, but {rule}")
+
+
+def check_symmetry(
+    above: Floats, below: Floats, noise: float, ends: Callable[..., Any], entry: EntryNamer
+) -> None:
+    """Refuse pairs whose two entries differ. `ends` turns an index into a row and a column."""
+    if at := _first(np.abs(above - below) > noise):
+        row, column = ends(*at)
+        raise InputError(
+            f"the matrix is asymmetric: {entry(row, column)} is {above[at]:.9g}, but "
+            f"{entry(column, row)} is {below[at]:.9g}; make the two triangles equal"
+        )
+
+
+def _first(flags: NDArray[np.bool_]) -> tuple[int, ...]:
+    """Return the index of the first true entry, which is empty if there is none."""
+    return tuple(map(int, np.unravel_index(flags.argmax(), flags.shape))) if flags.any() else ()
 
 
 def checked_square(matrix: ArrayLike, entry: EntryNamer = array_entry) -> Floats:
@@ -180,9 +197,8 @@ def _as_floats(values: ArrayLike) -> Floats:
 def _require_finite(
     matrix: Floats, entry: EntryNamer, remedy: str = "fill it in or leave that point out"
 ) -> None:
-    if not np.isfinite(matrix).all():
-        row, column = np.argwhere(~np.isfinite(matrix))[0].tolist()
-        raise InputError(f"{entry(row, column)} is {matrix[row, column]}; {remedy}")
+    if at := _first(~np.isfinite(matrix)):
+        raise InputError(f"{entry(*at)} is {matrix[at]}; {remedy}")
 
 
 def _pairwise_kind(matrix: Floats) -> str | None:

@@ -162,7 +162,7 @@ class Clusterer:
             return self._cluster_blocks(data, setting)
         instance = self.instance(data, setting)
         self.refuse_other_sizes([instance.size], setting)
-        count = instance.checked_count(options["n_clusters"]) if options else None
+        count = instance.checked_count(options.get("n_clusters"))
         return np.array(instance.clusters(setting, count, never_stop), dtype=np.intp)
 
     def instance(self, data: Any, setting: Setting | None = None) -> LinkageInstance:

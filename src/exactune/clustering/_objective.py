@@ -6,7 +6,6 @@ points that cannot merge with any others. Resampling and pictures then have no w
 and run the algorithm in floats instead. Most methods override `MapObjective`'s.
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -17,7 +16,7 @@ import numpy as np
 
 from exactune import _native
 from exactune._errors import LimitError
-from exactune._numbers import Floats, Setting
+from exactune._numbers import Floats, Setting, power_of_ten
 from exactune._solve import (
     MAX_DRAWN_SCORES,
     DirectSolver,
@@ -326,8 +325,7 @@ def _top_threshold(
     if not (height := max(low, *(each.highest_merge() for each in instances))):
         return Fraction(1)
     # Take the next greater number of two significant digits.
-    digits = math.floor(math.log10(height.numerator) - math.log10(height.denominator))
-    unit = Fraction(10) ** (digits - 1)
+    unit = power_of_ten(height) / 10
     return Fraction(height // unit + 1) * unit
 
 

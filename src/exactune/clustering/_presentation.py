@@ -37,7 +37,7 @@ def describe(summary: Summary) -> None:
         instances = [definition.instance(each, i) for i, each in numbered if each._label_count]
         counts = {
             name: PairCounts.pooled(
-                each.pair_counts(scored.setting, never_stop) for each in instances
+                each.counts_of(each.cost(scored.setting, never_stop)) for each in instances
             )
             for name, scored in summary.scored().items()
         }

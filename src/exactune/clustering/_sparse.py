@@ -6,6 +6,7 @@ that the stored pairs connect. There may be millions of pairs, so the work is do
 
 import math
 from collections.abc import Iterator, Mapping
+from functools import reduce
 from itertools import pairwise
 from typing import Any, NamedTuple, Self, TypeAlias
 
@@ -17,7 +18,13 @@ from scipy.sparse.csgraph import connected_components
 from exactune import _native
 from exactune._errors import InputError, LimitError, located
 from exactune._numbers import Floats
-from exactune.clustering._matrices import ABSENT_PAIRS, NOISE, array_entry
+from exactune.clustering._matrices import (
+    ABSENT_PAIRS,
+    NOISE,
+    array_entry,
+    check_symmetry,
+    check_values,
+)
 
 Indices: TypeAlias = NDArray[np.integer[Any]]
 
@@ -35,27 +42,16 @@ class ListedPairs(NamedTuple):
     @classmethod
     def of(cls, matrices: Mapping[str, Any], missing: Mapping[str, float]) -> Self:
         """Check SciPy's sparse matrices, and list each pair that any of them stores."""
-        # `pattern` stores the pairs of all matrices so far. If one adds pairs, the values of all
-        # are spread out to the new pattern, with NaN in the gaps.
-        pattern, values = None, dict[str, Floats]()
+        triangles: list[Any] = []
         for name, matrix in matrices.items():
             with located(f"the matrix {name!r}"):
                 if name not in missing:
                     raise InputError(ABSENT_PAIRS)
-                own = _upper_triangle(matrix, missing[name])
-            if pattern is not None and pattern.shape != own.shape:
-                sizes = {name: each.shape[0] for name, each in matrices.items()}
-                raise InputError(f"the matrices are for different numbers of points: {sizes}")
-            values[name] = own.data
-            if pattern is None:
-                pattern = own
-            elif not _have_the_same_pairs(pattern, own):
-                pattern, earlier, later = _united(pattern, own)
-                values = {
-                    each: _spread(data, later if each == name else earlier, pattern.nnz)
-                    for each, data in values.items()
-                }
-        assert pattern is not None
+                triangles.append(_upper_triangle(matrix, missing[name]))
+        if len(set((sizes := {n: each.shape[0] for n, each in matrices.items()}).values())) > 1:
+            raise InputError(f"the matrices are for different numbers of points: {sizes}")
+        pattern, columns = _aligned(triangles)
+        values = dict(zip(matrices, columns, strict=True))
         if pattern.nnz > (most := _native.MAX_LISTED_PAIRS):
             raise LimitError(f"{pattern.nnz:,} pairs are more than the limit of {most:,}")
         for name, data in values.items():
@@ -128,35 +124,15 @@ def _upper_triangle(matrix: Any, missing: float) -> Any:
     rows, columns, data = entries.row, entries.col, entries.data
     # Neighbours' distances are small, but their rounding is that of the whole range.
     noise = NOISE * max(float(np.fmax.reduce(data, initial=0)), min(missing, 1))
-    for is_faulty, rule in (
-        (np.isinf(data), "a distance must be finite; leave the pair out"),
-        (data < -noise, "distances cannot be negative"),
-        (
-            (rows == columns) & (data > noise),
-            "a point's distance to itself is 0; if these are similarities, turn them into "
-            "distances first, such as by 1 - similarity",
-        ),
-    ):
-        if is_faulty.any():
-            at = is_faulty.argmax()
-            raise InputError(f"{array_entry(rows[at], columns[at])} is {data[at]:g}, but {rule}")
+    check_values(data, rows == columns, noise, lambda at: array_entry(rows[at], columns[at]))
     upper = _compressed(rows, columns, data, matrix.shape)
     lower = _compressed(columns, rows, data, matrix.shape)
     if not upper.nnz or not lower.nnz:
         return upper if upper.nnz else lower
-    both, above, below = upper, upper.data, lower.data
-    if not _have_the_same_pairs(upper, lower):
-        both, *places = _united(upper, lower)
-        above, below = (
-            _spread(*each, both.nnz) for each in zip((above, below), places, strict=True)
-        )
-    if (differs := np.abs(above - below) > noise).any():
-        at = differs.argmax()
-        row, column = int(np.searchsorted(both.indptr, at, "right")) - 1, both.indices[at]
-        raise InputError(
-            f"the matrix is asymmetric: {array_entry(row, column)} is {above[at]:.9g}, but "
-            f"{array_entry(column, row)} is {below[at]:.9g}; make the two triangles equal"
-        )
+    both, (above, below) = _aligned([upper, lower])
+    check_symmetry(
+        above, below, noise, lambda at: (both.tocoo().row[at], both.indices[at]), array_entry
+    )
     np.copyto(above, below, where=np.isnan(above))
     both.data = above
     return both
@@ -179,23 +155,14 @@ def _compressed(rows: Indices, columns: Indices, data: Any, shape: tuple[int, in
     return found
 
 
-def _have_the_same_pairs(a: Any, b: Any) -> bool:
-    return np.array_equal(a.indptr, b.indptr) and np.array_equal(a.indices, b.indices)
-
-
-def _united(a: Any, b: Any) -> tuple[Any, NDArray[np.bool_], NDArray[np.bool_]]:
-    """Return a matrix with the pairs of `a` and `b`, and for each a mask of the pairs it has."""
-    # Mark the pairs of `a` with 1 and those of `b` with 2, so that shared pairs add up to 3.
-    first, second = (
-        csr_array((np.full(each.nnz, mark, dtype=np.int8), each.indices, each.indptr), each.shape)
-        for mark, each in ((1, a), (2, b))
-    )
-    both = first + second
-    return both, both.data != 2, both.data != 1
-
-
-def _spread(data: Floats, is_stored: NDArray[np.bool_], count: int) -> Floats:
-    """Return `count` values: the data where `is_stored` is true, and NaN elsewhere."""
-    spread = np.full(count, np.nan)
-    spread[is_stored] = data
-    return spread
+def _aligned(matrices: list[Any]) -> tuple[Any, list[Floats]]:
+    """Return a matrix that stores the pairs of all these, and each one's values there, or NaN."""
+    first, layouts = matrices[0], [(each.indices, each.indptr) for each in matrices]
+    if all(all(map(np.array_equal, layouts[0], own)) for own in layouts[1:]):
+        return first, [each.data for each in matrices]
+    marks = [csr_array((np.ones(len(own[0]), np.int8), *own), first.shape) for own in layouts]
+    united = reduce(lambda a, b: a.maximum(b), marks)
+    columns = [np.full(united.nnz, np.nan) for _ in matrices]
+    for column, mark, each in zip(columns, marks, matrices, strict=True):
+        column[(united + mark).data == 2] = each.data
+    return united, columns

@@ -242,6 +242,8 @@ def read_points(
         columns: The features, or a mapping from new names to them. By default all numbers but ids.
         key: The column that matches the rows of `labels` to the points.
         subsample, examples, seed: Draw so many examples of `subsample` random rows per input.
+            The input is first split into up to five parts, so that held-out examples share no row
+            with the others.
         sheet, decimal, as_given: The options of every reader; see "Files" in the manual.
 
     Returns:

@@ -45,7 +45,7 @@ from exactune.clustering._examples import (
     checked_missing,
     true_pairs,
 )
-from exactune.clustering._matrices import NOISE
+from exactune.clustering._matrices import NOISE, check_values
 from exactune.clustering._readers._inputs import (
     Titles,
     labels_in,
@@ -82,6 +82,10 @@ def read_record_pairs(
     as_given: bool = False,
 ) -> ReadList[Distances]:
     """Read candidate pairs of records: with labels for `tune`, or without them for `apply`.
+
+    A pair that stands twice is used once. Neither a `match_key` nor the records' own fields, such
+    as `age_l` and `age_r`, are taken for distances. A distance just below 0, down to a millionth of
+    its column's largest, is 0.
 
     Args:
         data: A table's path, a data frame, a mapping of columns, or a list of these.
@@ -277,18 +281,8 @@ def _distances(table: Table, used: list[int], is_loop: Any) -> Floats:
     """
     values = table.floats_with_gaps(used)
     noise = NOISE * np.fmax.reduce(values, initial=NOISE)
-    for is_faulty, rule in (
-        (values < -noise, "distances cannot be negative"),
-        (
-            is_loop[:, None] & (values > noise),
-            "the row pairs a record with itself; if the ids are those of two tables, give each "
-            "table's a prefix, and if these are similarities, turn them into distances",
-        ),
-    ):
-        for row, place in np.argwhere(is_faulty)[:1].tolist():
-            raise InputError(
-                f"{table.place(row, used[place])} is {values[row, place]:g}, but {rule}"
-            )
+    rule = "the row pairs a record with itself; if the ids are from two tables, give each a prefix"
+    check_values(values, is_loop[:, None], noise, lambda i, j: table.place(i, used[j]), rule)
     return np.maximum(values, 0, out=values)
 
 
