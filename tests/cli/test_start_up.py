@@ -42,7 +42,7 @@ def test_help_lists_the_commands_and_loads_nothing_slow(command):
 @pytest.mark.parametrize(
     ("line", "own"),
     [
-        ("cuts rows.csv --label kind", "exactune.classification exactune.cli._classifiers scipy"),
+        ("cuts rows.csv --label kind", "exactune.classification exactune.cli._classifiers"),
         ("tariff buyers.csv --values total", "exactune.pricing exactune.cli._tariff"),
         ("rescore lists.csv --list list --errors errors", "exactune.ranking"),
         ("alignment pair.fa", "exactune.alignment exactune.cli._alignment Bio scipy"),

@@ -219,10 +219,14 @@ def test_the_quantiles_of_t_are_scipys(freedom):
         assert t_quantile(freedom, tail) == pytest.approx(stats.t.isf(tail, freedom), rel=1e-4)
 
 
-@pytest.mark.parametrize("metric", ["accuracy", "balanced_accuracy", "f1_macro"])
+@pytest.mark.parametrize(
+    "metric", ["accuracy", "balanced_accuracy", "f1_macro", "qwk", np.tri(4).tolist(), "f2", "mcc"]
+)
 def test_a_metrics_slopes_are_its_differences(metric):
-    result = et.tune(*blend(0, [1, 1], classes=4, metric=metric))
+    classes = 2 if metric in ("f2", "mcc") else 4
+    result = et.tune(*blend(0, [1, 1], classes=classes, metric=metric))
     objective = result._record.resampler.problem.objective
-    # One class is absent and never predicted, and another is only predicted.
-    means = (np.random.default_rng(0).random((4, 4)) * np.outer([1, 1, 0, 0], [1, 1, 1, 0])).ravel()
+    # Of four classes, one is absent and never predicted, and another is only predicted.
+    cells = np.random.default_rng(0).random((4, 4)) * np.outer([1, 1, 0, 0], [1, 1, 1, 0])
+    means = cells[:classes, :classes].ravel()
     assert objective.slopes(means) * (means > 0) == pytest.approx(_gradient(objective, means))

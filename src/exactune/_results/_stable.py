@@ -12,7 +12,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
-from itertools import combinations_with_replacement
+from itertools import chain, combinations_with_replacement
 
 import numpy as np
 
@@ -85,9 +85,9 @@ def _with_margins(
 
         tight, best = margins.pursue(best, searched)
         found = [smoothed(tight, best), best]
-    found += [each.setting for each in baselines.values() if each.setting in problem.domain]
+    untuned = (each.setting for each in baselines.values() if each.setting in problem.domain)
     safeties = []
-    for setting in found:
+    for setting in chain(found, untuned):
         if (safety := margins.safety(setting)) >= 1:
             return setting
         safeties.append((safety, setting))

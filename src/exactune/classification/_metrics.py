@@ -1,8 +1,8 @@
 """The metrics of a classifier, such as accuracy, F1, kappa and mean cost.
 
 Each is a function of the confusion matrix, which adds up the rows' weights by true class (down) and
-predicted class (across). `Metric` has the formulas: exact, in floats, and in the form that the
-native searches take. `GroundTruth` applies a metric to particular labels and weights.
+predicted class (across). `Metric` has the formulas, exact and in floats. `GroundTruth` applies a
+metric to particular labels and weights, and puts it in the form that the native searches take.
 
 Of two classes the second is the *positive* one, and a row that is given that class is *flagged*.
 """
@@ -60,31 +60,31 @@ class Metric:
     """One of the named metrics, or the mean of a matrix of costs."""
 
     def __init__(self, metric: MetricLike) -> None:
-        self._costs: list[list[Fraction]] = []
+        self.costs: list[list[Fraction]] = []
         # The classes of the costs' rows and columns, if the costs were given by name.
         self._titles: list[str] = []
         # For a metric of the positive class, its two tables, like those of `OUTCOMES`.
-        self._tables: tuple[list[list[int]], list[list[int]]] | None = None
+        self.tables: tuple[list[list[int]], list[list[int]]] | None = None
         if not isinstance(metric, str):
             if isinstance(metric, Mapping):
                 self._titles, metric = list(map(str, metric)), _as_matrix(metric)
-            self.name, self._costs, self.style = _COSTS, _checked_costs(metric), ScoreStyle("cost")
+            self.name, self.costs, self.style = _COSTS, _checked_costs(metric), ScoreStyle("cost")
         elif (found := _F_SCORE.fullmatch(metric)) and (beta := Fraction(found[1])):
             # A false negative counts beta^2 times as much as a false positive.
             fn, fp = (beta**2).as_integer_ratio()
-            self.name, self._tables = metric, ([[0, 0], [0, fn + fp]], [[0, fp], [fn, fn + fp]])
+            self.name, self.tables = metric, ([[0, 0], [0, fn + fp]], [[0, fp], [fn, fn + fp]])
             self.style = ScoreStyle(f"F{as_text(beta)}", is_pooled=True)
         elif metric in _STYLES:
-            self.name, self._tables, self.style = metric, OUTCOMES.get(metric), _STYLES[metric]
+            self.name, self.tables, self.style = metric, OUTCOMES.get(metric), _STYLES[metric]
         else:
             raise InputError(f"{metric!r} is no metric; choose from {_NAMES}")
-        self.is_maximised = not self._costs
+        self.is_maximised = not self.costs
 
     @classmethod
     def of_outcome(cls, name: str, direction: int) -> "Metric":
         """Return the metric that is one of the `OUTCOMES`, times a direction of 1 or -1."""
         metric, (tops, bottoms) = cls("precision"), OUTCOMES[name]
-        metric.name, metric._tables = name, ((direction * np.array(tops)).tolist(), bottoms)
+        metric.name, metric.tables = name, ((direction * np.array(tops)).tolist(), bottoms)
         return metric
 
     def __repr__(self) -> str:
@@ -95,15 +95,15 @@ class Metric:
     @property
     def has_costs_by_position(self) -> bool:
         """Whether the costs came as a bare matrix, so that only their order says whose they are."""
-        return bool(self._costs) and not self._titles
+        return bool(self.costs) and not self._titles
 
     @property
     def is_of_the_positive_class(self) -> bool:
-        return self._tables is not None
+        return self.tables is not None
 
     def needs_order(self, classes: int) -> bool:
         """Say whether the score depends on the order of this many classes."""
-        return classes == 2 if self._tables else self.name == "qwk" and classes > 2
+        return classes == 2 if self.tables else self.name == "qwk" and classes > 2
 
     def as_plain(self) -> Any:
         """Return the name or the costs as JSON values."""
@@ -119,14 +119,14 @@ class Metric:
     def for_classes(self, classes: Sequence[Label]) -> "Metric":
         """Check that the metric suits the classes, and return it with any costs in their order."""
         count = len(classes)
-        if (self._tables or self.name == "mcc") and count != 2:
+        if (self.tables or self.name == "mcc") and count != 2:
             other = {"recall": "balanced_accuracy"}.get(self.name, "f1_macro")
             raise InputError(
                 f"{self.name!r} is for two classes, but there are {count}; use {other!r}"
             )
-        if self._costs and len(self._costs) != count:
+        if self.costs and len(self.costs) != count:
             raise InputError(
-                f"the matrix of costs has {len(self._costs)} rows, but there are {count} classes; "
+                f"the matrix of costs has {len(self.costs)} rows, but there are {count} classes; "
                 f"give it a row and a column for each of {listing(classes)}"
             )
         if not self._titles:
@@ -136,11 +136,11 @@ class Metric:
                 f"the costs are for {listing(self._titles)}, but the classes are "
                 f"{listing(classes)}; name them alike"
             )
-        return Metric(np.array(self._costs)[np.ix_(naming.places, naming.places)])
+        return Metric(np.array(self.costs)[np.ix_(naming.places, naming.places)])
 
     def _costs_as_given(self, write: Callable[[Fraction], object]) -> Any:
         """Return the costs, each passed through `write`, as nested dictionaries or lists."""
-        rows = [list(map(write, row)) for row in self._costs]
+        rows = [list(map(write, row)) for row in self.costs]
         by_name = zip(self._titles, rows, strict=False)
         return {t: dict(zip(self._titles, row, strict=True)) for t, row in by_name} or rows
 
@@ -157,21 +157,36 @@ class Metric:
     def floats(self, confusions: Floats) -> Floats:
         """Return the score of each confusion matrix. The last two axes are the matrix."""
         tops, bottoms = self._terms(confusions)
-        shares = np.divide(tops, bottoms, out=np.zeros(tops.shape), where=bottoms > 0)
-        return np.asarray(shares.sum(axis=-1) / np.maximum((bottoms > 0).sum(axis=-1), 1))
+        return _quotients(_quotients(tops, bottoms).sum(axis=-1), (bottoms > 0).sum(axis=-1))
 
-    def slopes(self, confusion: Floats) -> Floats | None:
-        """Return the derivative by each cell, for the metrics that are used with many classes."""
-        if self.name not in ("accuracy", "balanced_accuracy", "f1_macro"):
-            return None
+    def slopes(self, confusion: Floats) -> Floats:
+        """Return the derivative of the score by each cell of one confusion matrix."""
         tops, bottoms = self._terms(confusion)
-        rates = np.divide(1 / np.count_nonzero(bottoms), bottoms, 0 * bottoms, where=bottoms > 0)
-        # A cell adds to its true class's denominator, and a hit to the numerator too.
-        falls = rates**2 * tops * np.count_nonzero(bottoms)
-        hits = np.eye(len(confusion)) * rates
-        if self.name == "f1_macro":
-            return np.asarray(2 * hits - falls[:, None] - falls)
-        return np.asarray(hits - falls[:, None])
+        # What the score gains per unit of each numerator, and loses per unit of each denominator.
+        rises = _quotients(1 / max(np.count_nonzero(bottoms), 1), bottoms)
+        falls = rises * _quotients(tops, bottoms)
+        hits, totals, predicted = np.eye(len(confusion)), confusion.sum(1), confusion.sum(0)
+        if self.tables:
+            slopes = rises * self.tables[0] - falls * self.tables[1]
+        elif self.costs:
+            slopes = rises * self._float_costs - falls
+        elif self.name == "f1_macro":
+            slopes = 2 * hits * rises - falls[:, None] - falls
+        elif self.name == "mcc":
+            margins = _quotients(1, totals)[:, None] + _quotients(1, predicted)
+            slopes = rises * ((2 * hits - 1) * confusion[::-1, ::-1] - tops * margins / 2)
+        elif self.name == "qwk":
+            squares = _squared_distances(len(confusion))
+            by_chance = (squares @ predicted)[:, None] + totals @ squares
+            observed = totals.sum() * squares + np.sum(confusion * squares)
+            slopes = (rises - falls) * by_chance - rises * observed
+        else:
+            slopes = hits * rises - falls[:, None]
+        return np.asarray(slopes)
+
+    @cached_property
+    def _float_costs(self) -> Floats:
+        return np.array(self.costs, dtype=np.float64)
 
     def _terms(self, confusion: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
         """Return the numerators and the denominators of the fractions that make up the score.
@@ -182,13 +197,13 @@ class Metric:
         totals, predicted = confusion.sum(axis=-1), confusion.sum(axis=-2)
         count = totals.sum(axis=-1, keepdims=True)
 
-        def weighed(table: ArrayLike) -> NDArray[Any]:
+        def weighed(table: Any) -> NDArray[Any]:
             """Return the sum over the cells of their weight times the table's entry."""
             products = confusion * np.array(table, dtype=confusion.dtype)
             return np.asarray(products.sum(axis=-1).sum(axis=-1, keepdims=True))
 
-        if self._tables:
-            return weighed(self._tables[0]), weighed(self._tables[1])
+        if self.tables:
+            return weighed(self.tables[0]), weighed(self.tables[1])
         match self.name:
             case "accuracy":
                 return hits.sum(axis=-1, keepdims=True), count
@@ -203,69 +218,14 @@ class Metric:
                 # Kappa is 1 - observed / expected, for the mean squared distance between the true
                 # and the predicted class. `by_chance` is the expected one times count^2.
                 squares = _squared_distances(hits.shape[-1])
-                by_prediction = totals @ np.array(squares, dtype=confusion.dtype)
-                by_chance = (by_prediction * predicted).sum(axis=-1, keepdims=True)
+                by_chance = (totals @ squares * predicted).sum(axis=-1, keepdims=True)
                 return by_chance - count * weighed(squares), by_chance
-        return weighed(np.array(self._costs, dtype=object)), count
+        return weighed(self.costs if confusion.dtype == object else self._float_costs), count
 
-    def native(self, totals: Sequence[int], requirements: Sequence[Requirement]) -> _native.Metric:
-        """Return the metric for native code, given each true class's total weight.
 
-        Native code always maximises, so costs are negated.
-        """
-        # Empty tables tell native code that the metric is no single ratio.
-        rows = []
-        if self.name not in ("f1_macro", "mcc"):
-            gains, sizes = self._as_a_ratio(totals)
-            rows = as_integer_rows([*gains, *sizes])
-        forms = [form for each in requirements for form in _half_planes(each, totals)]
-        tables = rows[: len(totals)], rows[len(totals) :]
-        return _native.Metric(totals, *tables, self.name == "mcc", forms)
-
-    def payoffs(self, totals: Sequence[int]) -> tuple[Floats, Floats]:
-        """Return the metric for the line scorers, as a mean of ratios of which more is better.
-
-        The first array has a line for each cell of the flattened confusion matrix, with three
-        entries: the index of the ratio that the cell's rows add to, and what they add to its
-        numerator and to its denominator per share of the weight. The second array has what each
-        denominator starts with. Every metric but macro-F1 and MCC is one ratio, of index 0.
-        """
-        count = len(totals)
-        true, predicted = np.divmod(np.arange(count**2), count)
-        if self.name == "mcc":
-            # The scorers work it out from each class's hits and the rows predicted to be in it.
-            return np.column_stack([predicted, true == predicted, np.ones(4)]), np.zeros(2)
-        if self.name == "f1_macro":
-            # A ratio per class: 2 hits / (its true rows + the rows predicted to be in it).
-            cells = np.column_stack([predicted, 2.0 * (true == predicted), np.ones(count**2)])
-            return cells, np.array(totals, dtype=np.float64) / float(sum(totals))
-        gains, sizes = np.array(self._as_a_ratio(totals), dtype=np.float64).reshape(2, -1)
-        return np.column_stack([0 * gains, gains, sizes]) / sizes.max(), np.zeros(1)
-
-    def _as_a_ratio(self, totals: Sequence[int]) -> tuple[list[list[Any]], list[list[Any]]]:
-        """Return what a row adds to the score's numerator and to its denominator.
-
-        Both tables go by true and predicted class.
-        """
-        classes, count, present = range(len(totals)), sum(totals), sum(map(bool, totals))
-        ones = [[1 for _ in classes] for _ in classes]
-        if self._tables and np.any(np.array(self._tables[0])[np.flatnonzero(totals)]):
-            return self._tables
-        match self.name:
-            case "accuracy":
-                return [[int(t == p) for p in classes] for t in classes], ones
-            case "balanced_accuracy":
-                shares = [Fraction(count, present * total) if total else 0 for total in totals]
-                return [[shares[t] * (t == p) for p in classes] for t in classes], ones
-            case "qwk" if present > 1:
-                squares = _squared_distances(len(totals))
-                by_chance = [sum(totals[t] * squares[t][p] for t in classes) for p in classes]
-                gains = [[by_chance[p] - count * squares[t][p] for p in classes] for t in classes]
-                return gains, [by_chance] * len(totals)
-            case "costs":
-                return [[-cost for cost in row] for row in self._costs], ones
-        # With no positive row, or only one true class, the score is 0 whatever is predicted.
-        return [[0 for _ in classes] for _ in classes], ones
+def _quotients(tops: ArrayLike, bottoms: NDArray[Any]) -> Floats:
+    """Divide, and give 0 where there is nothing to divide by."""
+    return np.asarray(np.divide(tops, bottoms, out=np.zeros(np.shape(bottoms)), where=bottoms > 0))
 
 
 def _correlation_terms(confusions: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -289,8 +249,8 @@ def _half_planes(requirement: Requirement, totals: Sequence[int]) -> list[list[i
     return [slack] if requirement.slack(0) >= 0 else [slack, [size[0] - 1, *size[1:]]]
 
 
-def _squared_distances(count: int) -> list[list[int]]:
-    return [[(a - b) ** 2 for b in range(count)] for a in range(count)]
+def _squared_distances(count: int) -> Indices:
+    return np.subtract.outer(np.arange(count), np.arange(count)) ** 2
 
 
 def _as_matrix(costs: Mapping[Any, Any]) -> list[list[Any]]:
@@ -354,11 +314,6 @@ class GroundTruth:
         return merit if self.metric.is_maximised else -merit
 
     @cached_property
-    def ideal_score(self) -> Fraction:
-        """A score that no predictions beat."""
-        return self.score_of(self.native.ideal_merit())
-
-    @cached_property
     def shares(self) -> Floats:
         """The rows' weights as floats that add up to 1."""
         return np.asarray(self.weights / self.weights.sum(), dtype=np.float64)
@@ -377,29 +332,75 @@ class GroundTruth:
 
     @cached_property
     def native(self) -> _native.Metric:
-        return self.metric.native(self.totals, self.requirements)
+        """The metric and the requirements for native code, which always maximises."""
+        # Empty tables tell native code that the metric is no single ratio.
+        rows = []
+        if self.metric.name not in ("f1_macro", "mcc"):
+            rows = as_integer_rows(np.vstack(self._as_a_ratio()).tolist())
+        forms = [form for each in self.requirements for form in _half_planes(each, self.totals)]
+        tables = rows[: self.classes], rows[self.classes :]
+        return _native.Metric(self.totals, *tables, self.metric.name == "mcc", forms)
 
     def payoffs(self) -> _native.Payoffs:
-        """Return what each predicted class is worth in each row, for a line scorer."""
-        outcomes, bottoms = self.metric.payoffs(self.totals)
-        # A row's line in `outcomes` is its label * classes, plus its predicted class.
-        firsts = self.labels * self.classes
-        return _native.Payoffs(outcomes, firsts, self.shares, bottoms, self.metric.name == "mcc")
+        """Return the metric for a line scorer, as a mean of ratios of which more is better.
+
+        `cells` has a line for each cell of the flattened confusion matrix: the index of the ratio
+        that its rows add to, and what they add to that numerator and denominator per share of the
+        weight. `bottoms` has what each denominator starts with.
+        """
+        name, count = self.metric.name, self.classes
+        true, predicted = np.divmod(np.arange(count**2), count)
+        if name == "mcc":
+            # The scorers work it out from each class's hits and the rows predicted to be in it.
+            cells, bottoms = [predicted, true == predicted, np.ones(4)], np.zeros(2)
+        elif name == "f1_macro":
+            # A ratio per class: 2 hits / (its true rows + the rows predicted to be in it).
+            cells = [predicted, 2.0 * (true == predicted), np.ones(count**2)]
+            bottoms = np.array(self.totals, dtype=np.float64) / float(sum(self.totals))
+        else:
+            gains, sizes = np.array(self._as_a_ratio(), dtype=np.float64).reshape(2, -1)
+            cells, bottoms = [0 * gains, gains / sizes.max(), sizes / sizes.max()], np.zeros(1)
+        firsts = self.labels * count
+        return _native.Payoffs(np.column_stack(cells), firsts, self.shares, bottoms, name == "mcc")
+
+    def _as_a_ratio(self) -> Sequence[NDArray[Any]]:
+        """Return what a row adds to the numerator and to the denominator of the merit, exactly.
+
+        The merit is the score, or minus a cost. Both tables go by true and predicted class.
+        """
+        metric, totals = self.metric, np.array(self.totals, dtype=object)
+        count, present = sum(self.totals), np.flatnonzero(totals)
+        hits = np.eye(self.classes, dtype=object)
+        ones = np.ones_like(hits)
+        if metric.tables and np.any(np.array(metric.tables[0])[present]):
+            return list(np.array(metric.tables, dtype=object))
+        match metric.name:
+            case "accuracy":
+                return hits, ones
+            case "balanced_accuracy":
+                shares = [total and Fraction(count, len(present) * total) for total in totals]
+                return np.diag(np.array(shares, dtype=object)), ones
+            case "qwk" if len(present) > 1:
+                squares = _squared_distances(self.classes).astype(object)
+                by_chance = ones * (totals @ squares)
+                return by_chance - count * squares, by_chance
+            case "costs":
+                return -np.array(metric.costs, dtype=object), ones
+        # With no positive row, or only one true class, the score is 0 whatever is predicted.
+        return 0 * ones, ones
 
     def stakes(self, predicted: Indices) -> Floats:
         """Return for each row about what the score would lose by a mistake there.
 
-        For each class, a tiny weight moves from its hits to its mistakes, in the proportions that
-        these predictions have. The score's change per unit of weight is that class's rate.
+        A class's rate is the score's slope as weight moves from its hits to its mistakes, in the
+        proportions that these predictions have.
         """
         confusion = self.confusion(predicted).astype(np.float64) / float(sum(self.totals))
+        # A tiny weight gives every class some hits to lose, and some mistakes.
         hits, tiny = np.eye(self.classes), 1e-3 / len(self.counted)
-        mistakes = (confusion + tiny) * (1 - hits)
-        changes = tiny * (mistakes / mistakes.sum(axis=1, keepdims=True) - hits)
-        # Every class needs some hits to lose. Then matrix c of the stack has the change of class c.
-        confusion += 2 * tiny * hits
-        losses = self.metric.floats(confusion + hits[:, :, None] * changes)
-        rates = np.abs(losses - self.metric.floats(confusion))[self.labels] / tiny
+        slopes = self.metric.slopes(confusion + tiny * hits)
+        of_mistakes = np.average(slopes, axis=1, weights=(confusion + tiny) * (1 - hits))
+        rates = np.abs(slopes.diagonal() - of_mistakes)[self.labels]
         return self.shares * rates if rates[self.counted].any() else self.shares
 
     def native_rows(self, rows: Indices) -> NDArray[np.uint64]:

@@ -9,7 +9,7 @@ serves every fold.
 import warnings
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
@@ -42,6 +42,22 @@ BLOCK_ENTRIES = 2_000_000
 _SUSPICIOUSLY_MANY = 100
 # One model in this many may run against the classes without a refusal.
 _MODELS_PER_BAD_ONE = 20
+
+
+@dataclass(frozen=True)
+class OneHot:
+    """A matrix with a single 1 in each row. SciPy's take longer to load than most searches run."""
+
+    columns: Indices
+    width: int
+    # NumPy then leaves `vector @ self` to this class.
+    __array_ufunc__ = None
+
+    def __matmul__(self, vector: Floats) -> Floats:
+        return vector[self.columns]
+
+    def __rmatmul__(self, vector: Floats) -> Floats:
+        return np.asarray(np.bincount(self.columns, vector, self.width), dtype=np.float64)
 
 
 class ClassifierObjective(UndecidedObjective):
@@ -145,25 +161,19 @@ class ClassifierObjective(UndecidedObjective):
     def score(self, problem: Problem, setting: Setting) -> Fraction:
         return self.truth(problem).score(self.rule.predict(setting))
 
-    def statistics(self, problem: Problem, setting: Setting) -> Any:
+    def statistics(self, problem: Problem, setting: Setting) -> OneHot:
         """Return for each row a flattened confusion matrix, with a 1 in that row's cell."""
-        # SciPy is slow to load.
-        from scipy.sparse import csr_array
-
         classes = len(self.classes)
-        cells = self.labels * classes + self.rule.predict(setting)
-        # The CSR form: the values, their columns, and where each row starts.
-        entries = np.ones(self.size), cells, np.arange(self.size + 1)
-        return csr_array(entries, shape=(self.size, classes**2))
+        return OneHot(self.labels * classes + self.rule.predict(setting), classes**2)
 
     def reduce(self, means: Floats) -> Floats:
         """Return the metric of each mean of `statistics`, which is a flattened confusion matrix."""
         classes = len(self.classes)
         return self.metric.floats(means.reshape(*means.shape[:-1], classes, classes))
 
-    def slopes(self, means: Floats) -> Floats | None:
-        slopes = self.metric.slopes(means.reshape(len(self.classes), -1))
-        return None if slopes is None else slopes.ravel()
+    def slopes(self, means: Floats) -> Floats:
+        return self.metric.slopes(means.reshape(len(self.classes), -1)).ravel()
 
     def ideal(self, problem: Problem) -> Fraction:
-        return self.truth(problem).ideal_score
+        truth = self.truth(problem)
+        return truth.score_of(truth.native.ideal_merit())

@@ -141,5 +141,6 @@ def _short_decimal(low: Fraction, high: Fraction) -> Fraction:
         return middle
     # `bits` is about log2(width), so the first rounding that is tried is coarser than the width.
     bits = width.numerator.bit_length() - width.denominator.bit_length()
-    roundings = (round(middle, n) for n in count(-math.ceil(bits * math.log10(2)) - 2))
-    return next(each for each in roundings if abs(each - middle) <= width / 4)
+    roundings = (round(middle, n) for n in count(-math.ceil(bits * math.log10(2)) - 1))
+    least, most = middle - width / 4, middle + width / 4
+    return next(each for each in roundings if least <= each <= most)
