@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING
 
 from exactune.classification._examples import Predictions
 from exactune.classification._family import Blend, ClassWeights, CutPoints, family_for
-from exactune.classification._readers._costs import read_costs
-from exactune.classification._readers._predictions import read_new_predictions, read_predictions
+from exactune.classification._readers import read_costs, read_new_predictions, read_predictions
 
 if TYPE_CHECKING:
     from exactune.classification._estimator import TunedClassifier

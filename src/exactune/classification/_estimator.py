@@ -60,7 +60,8 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
             regressor is fitted to the labels or, for text, to their places in order.
         metric: As for `Blend`.
         cv: A number of folds, any scikit-learn splitter, or a list of splits. Tuning counts a row
-            once for each split that tests it.
+            once for each split that tests it. Under `TimeSeriesSplit`, the advice's folds also tune
+            only on the past, and its errors count 20 stretches of time as independent.
         params: The setting to predict with, as for `Result.apply`. By default it is the advice.
         require: As for `tune`, with two classes. One classifier then gets `CutPoints` too.
         gap, time_limit, n_jobs: As for `tune`.
@@ -118,7 +119,7 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
             y: Each row's true class. For kappa, regressors or a positive class, text must be an
                 ordered categorical, or a pair such as "no" and "yes".
             groups: Each row's group, which stays in one fold.
-            sample_weight: Each row's weight, both for the estimators and for the metric.
+            sample_weight: Each row's weight, for the metric and each estimator or pipeline's end.
 
         Returns:
             This classifier.
@@ -206,7 +207,7 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
         """Return the tuned probabilities, of which the greatest is that of the predicted class.
 
         They are the blend's mean, or one classifier's times the class weights. A threshold shifts
-        the odds, so that it lies at one half. Regressors have none.
+        the odds, so that it lies at one half. They are not calibrated, and regressors have none.
 
         Args:
             X: The rows, in the form that `fit` was given.

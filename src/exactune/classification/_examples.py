@@ -25,11 +25,12 @@ from exactune.classification._classes import (
     Indices,
     Label,
     checked_classes,
+    class_in,
+    naming_of,
     natural_order,
     numbered,
     refuse_odd_labels,
 )
-from exactune.classification._titles import class_in, naming_of
 
 Scores: TypeAlias = ArrayLike | Mapping[str, ArrayLike]
 
@@ -69,6 +70,10 @@ class Predictions(Pickled):
     One `Predictions` stands in place of the list of examples. Each row is an example, so `weights`
     and `groups` go by row. The predictions should be for rows that the models were not fitted to.
 
+    One score per row for two classes is for the class in its title, or else for the second. With
+    words in no stated order, it is for the class that it rises with. That class is then also the
+    positive one, if it has at most two thirds of the rows.
+
     Args:
         scores: An array, or model name to array. It has one number per row, or one per row and
             class. A data frame's columns are matched by name if they are named after the classes,
@@ -77,8 +82,11 @@ class Predictions(Pickled):
             but not tuned on.
         classes: The classes from lowest to highest, with the positive one of two last. By default,
             the sorted labels, which have an order only if they are numbers, an ordered categorical
-            or a pair such as "no" and "yes".
-        as_given: Use scores and labels that look wrong, which are otherwise refused.
+            or one of the pairs no/yes, n/y, false/true, f/t, negative/positive, neg/pos, low/high,
+            absent/present, ham/spam, benign/malignant and "not X"/"X".
+        as_given: Use what looks wrong and is otherwise refused: scores that fall where they should
+            rise, logits among probabilities, one of several models that is right on all of 100 or
+            more rows, scores that rounding would lose, and labels such as "nan".
 
     Attributes:
         reading: A reader's notes, and any weights and groups that it found, which `tune` uses.

@@ -16,7 +16,10 @@ from exactune.classification._rules import ARGMAX_DIGITS, SUM_SLACK
 
 
 class ClassifierExporter(Exporter):
-    """Writes a function `predict`, which takes scores in the form that they had in tuning."""
+    """Writes a function `predict`, which takes scores in the form that they had in tuning.
+
+    The code works in floats, so it can differ from `apply` on a row that lies on a cut or a tie.
+    """
 
     def write(self, tool: str) -> Export:
         definition = cast(ClassifierDefinition, definition_of(self.family))

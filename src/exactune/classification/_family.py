@@ -261,7 +261,8 @@ class Blend(Family, definition=ArgmaxDefinition):
     """Tunes the weights with which several models' scores are added up to choose a class.
 
     The class with the greatest weighted sum wins, the first among equals. The weights add up to 1,
-    and are named after the models. Tune it on one `Predictions`.
+    and are named after the models. Tune it on one `Predictions`. The baselines are each model
+    alone, "equal" and "fitted". Each row's scores are rounded to 12 digits of the largest of them.
 
     Args:
         names: The models. Each has a score per row and class, or for two classes just one's
@@ -269,6 +270,9 @@ class Blend(Family, definition=ArgmaxDefinition):
         metric: "accuracy", "balanced_accuracy", "f1_macro" or "qwk"; for two classes also
             "precision", "recall", "mcc", and "f1", "f2" or "f" with any other number. Or costs by
             true and predicted class, whose mean is minimised: a matrix, or nested dictionaries.
+            Each is taken over all rows together, and is 0 if it has nothing to divide by. "qwk"
+            is Cohen's kappa with quadratic weights, by the places among all classes. "mcc" is cut
+            off after 18 decimals. "precision" and "recall" are meant to go with a requirement.
 
     Raises:
         InputError: If the metric is unknown, or a name is repeated or is a baseline's.
@@ -292,7 +296,9 @@ class ClassWeights(Family, definition=ArgmaxDefinition):
     """Tunes a weight per class on one model's scores, for example to favour a rare class.
 
     The class with the greatest weight times score wins, the first among equals. The weights add up
-    to 1, and are named after the classes. Tune it on one `Predictions`.
+    to 1, and are named after the classes. Tune it on one `Predictions`. The baselines are "equal"
+    and "fitted". Scores are rounded as in `Blend`. No weight lifts a score of 0, so use `CutPoints`
+    for a threshold below such scores.
 
     Args:
         metric: As for `Blend`.
@@ -381,11 +387,17 @@ class CutPoints(Family, definition=CutPointsDefinition):
 
     k classes have the parameters `cut1` <= ... <= `cut{k-1}`, and a value at a cut goes up. With
     two classes, the one cut is a threshold, and `tune` can `require` a range of "precision",
-    "recall", "specificity" or "flagged". Tune it on one `Predictions`.
+    "recall", "specificity" or "flagged". Tune it on one `Predictions`. Two columns for two classes
+    count as the second one's probability or, unless they add up to 1, as (1 + second - first) / 2.
+
+    The baseline "rounding" cuts half way between the classes, with text classes numbered 0, 1, 2,
+    and cuts a probability at 0.5. All cuts take one `step`, `where` may name only weights, and
+    `limits` on the cuts need the weights to be fixed or on a step.
 
     Args:
         names: Several models. The number is then their weighted mean, and the weights, which add up
-            to 1, are tuned with the cuts.
+            to 1, are tuned with the cuts. Scores are rounded to 9 decimals or, where that merges
+            small ones, to up to 15 digits. `Blend`'s baselines are added, with their best cuts.
         metric: As for `Blend`.
 
     Raises:

@@ -24,8 +24,7 @@ from exactune._io import is_frame
 from exactune._numbers import Floats, as_float, as_integer_rows, as_text, exact, from_text, to_text
 from exactune._report import ScoreStyle
 from exactune._solve import OutcomeTerms, Requirement
-from exactune.classification._classes import Indices, Label
-from exactune.classification._titles import naming_of
+from exactune.classification._classes import Indices, Label, naming_of
 
 MetricLike: TypeAlias = str | ArrayLike | Mapping[Any, Mapping[Any, Any]]
 

@@ -9,7 +9,7 @@ from exactune._numbers import Setting
 from exactune._results import Applied, NewData, Result, Summary, definition_of
 from exactune.classification._examples import model_in_words
 from exactune.classification._family import ClassifierDefinition
-from exactune.classification._readers._predictions import read_new_predictions
+from exactune.classification._readers import read_new_predictions
 
 
 def introduce(summary: Summary) -> None:

@@ -12,7 +12,7 @@ and `reduced.free` the parameters that a space's equalities leave free.
 
 import copy
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property, partial
@@ -42,16 +42,16 @@ from exactune._solve import (
     Tiling,
     cached_by_weights,
     examples_to_fit,
+    fill_by_separators,
     least_squares_fit,
 )
 from exactune.classification._classes import Indices
 from exactune.classification._columns import AlignedScores
 from exactune.classification._metrics import OUTCOMES, GroundTruth, Metric
-from exactune.classification._objective import EQUAL, ClassifierObjective
-from exactune.classification._objective._cut_cells import cut_surface, cut_tiling
+from exactune.classification._objective import BLOCK_ENTRIES, EQUAL, ClassifierObjective
 from exactune.classification._objective._cut_space import CutSpace
 from exactune.classification._rules import CUT_DIGITS, CutRule, ExactScores
-from exactune.geometry.internal import Range
+from exactune.geometry.internal import Form, Range, empty_map
 
 # The name of the baseline that rounds each score to the nearest class.
 ROUNDING = "rounding"
@@ -372,10 +372,63 @@ class CutObjective(ClassifierObjective):
         return self.score(problem, moved) != answer.score or not problem.meets(moved)
 
     def tiling(self, problem: Problem) -> Tiling:
-        return cut_tiling(problem, self.rule, self.truth(problem))
+        """Return all cells of the space, each with its score."""
+        rule, truth = self.rule, self.truth(problem)
+        reduced, scores, rows = problem.reduced, dict[Fraction, int](), truth.counted
+        are_weights_fixed = not set(reduced.varying) & set(rule.names)
+
+        def separators(values: ExactScores, predicted: Indices) -> Iterator[Form]:
+            """Yield linear forms that stay at least 0 as long as every row keeps its class.
+
+            Each is a row's distance to the cut below or above it. With fixed weights, only the
+            nearest row on each side of a cut matters.
+            """
+            for cut in range(len(rule.cuts)):
+                for sign, beside in [(-1, rows[predicted == cut]), (1, rows[predicted == cut + 1])]:
+                    if are_weights_fixed and len(beside):
+                        beside = beside[[(sign * values.keys[beside]).argmin()]]
+                    for row in beside.tolist():
+                        # The score minus the cut: a constant, and a factor per weight and cut.
+                        form = [Fraction(0) if rule.names else values.number(row)]
+                        form += [Fraction(x, 10**rule.decimals) for x in rule.whole[row].tolist()]
+                        form += [-Fraction(other == cut) for other in range(len(rule.cuts))]
+                        yield tuple(sign * entry for entry in form)
+
+        def run(setting: Setting) -> tuple[Iterator[Form], int]:
+            """Return the boundaries of a setting's cell, and a number that stands for its score."""
+            values = rule.values(setting)
+            predicted = values.classes([setting[name] for name in rule.cuts])
+            number = scores.setdefault(truth.score(predicted), len(scores))
+            return separators(values, predicted[rows]), number
+
+        cells = empty_map(reduced, collapse=False)
+        fill_by_separators(reduced, run, cells, problem.runner.check)
+        listed = list(scores)
+        return Tiling(reduced, cells, lambda leaf: listed[cells.cost(leaf)])
 
     def surface(self, problem: Problem, settings: Floats) -> Floats | None:
-        return cut_surface(self.rule, self.truth(problem), settings)
+        """Return the score at each row of parameters, or None if their weights differ."""
+        rule, truth = self.rule, self.truth(problem)
+        weights, cuts = np.split(settings, [len(rule.names)], axis=1)
+        if not np.allclose(weights, weights[0], rtol=0, atol=1e-12):
+            return None
+        values = rule.table @ weights[0] if rule.names else rule.table[:, 0]
+        # By setting, the cuts between two infinities, so that class c lies from end c to end c + 1.
+        ends = np.pad(np.sort(cuts, axis=1), [(0, 0), (1, 1)], constant_values=(-np.inf, np.inf))
+        # For each true class, its sorted scores and the running total of their weights.
+        cumulative = []
+        for label in range(truth.classes):
+            rows = np.flatnonzero(truth.labels == label)
+            rows = rows[np.argsort(values[rows])]
+            cumulative.append((values[rows], np.concatenate([[0], truth.shares[rows].cumsum()])))
+
+        def scores(block: Floats) -> Floats:
+            # A true class's weight between neighbouring cuts is a cell of the confusion matrix.
+            below = [sums[np.searchsorted(own, block)] for own, sums in cumulative]
+            return truth.metric.floats(np.diff(np.stack(below, axis=1), axis=2))
+
+        size = max(BLOCK_ENTRIES // truth.classes**2, 1)
+        return np.concatenate([scores(ends[at : at + size]) for at in range(0, len(ends), size)])
 
     def jumps(self, problem: Problem) -> Floats | None:
         """Return where the score can change, for one cut on one model: at the rows' scores."""

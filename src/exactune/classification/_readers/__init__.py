@@ -1,1 +1,0 @@
-"""Readers of predictions and of costs, from files, data frames and mappings."""
