@@ -3,6 +3,7 @@
 //
 // `custom/_tracing.py` adds two functions to the class `Expression`, which are called from here:
 // `_convert` for other types of number, and `_refuse` to raise an error.
+#include <bit>
 #include <cmath>
 
 #include "bindings/bindings.hpp"
@@ -70,65 +71,100 @@ nb::object compute(Operation operation, nb::handle given_left, nb::handle given_
   return nb::cast(a->times(b->inverse()));
 }
 
-// A tracer that keeps the operations of the last run, in order. Runs on neighbouring cells do
-// nearly the same, so most results are read from this tape and not computed again.
-class TapedTracer : public Tracer {
+// A tracer that remembers the results of operations. Runs on neighbouring cells do nearly the same,
+// though perhaps in another order, so most results are looked up and not computed again.
+class MemoTracer : public Tracer {
  public:
   using Tracer::Tracer;
 
   nb::object recall(Operation operation, nb::handle left, nb::handle right) {
-    const std::size_t place = next_++;
-    if (place < tape_.size()) {
-      const Step& step = tape_[place];
-      if (step.operation == operation && is_same(step.left, left) && is_same(step.right, right)) {
-        return step.result;
-      }
-    }
+    Key key{.kinds = static_cast<int>(operation)};
+    key.left = identity(left, key.kinds);
+    key.right = identity(right, key.kinds);
+    if (const Entry& entry = slot(key); entry.result) return entry.result;
     nb::object result = compute(operation, left, right);
     // A product with an infinity depends on the cell, and an array may change in place.
-    if (next_ < kLongestTape && as_expression(result) && is_hashable(left) && is_hashable(right)) {
-      if (place >= tape_.size()) tape_.resize(place + 1);
-      tape_[place] = {operation, nb::borrow(left), nb::borrow(right), result};
+    if (!is_closed_ && as_expression(result) && is_hashable(left) && is_hashable(right)) {
+      if (2 * operands_.size() >= slots_.size())
+        start_anew(std::min(4 * slots_.size(), kMostSlots));
+      slot(key) = {key, result};
+      operands_.emplace_back(nb::borrow(left), nb::borrow(right));
     }
     return result;
   }
 
-  void rewind_tape() { next_ = 0; }
-  // The tape's expressions refer to the tracer, and Python cannot collect that cycle.
-  void discard_tape() {
-    next_ = kLongestTape;
-    tape_.clear();
+  // The remembered expressions refer to the tracer, and Python cannot collect that cycle.
+  void forget() {
+    is_closed_ = true;
+    start_anew(1);
   }
 
  private:
-  static constexpr std::size_t kLongestTape = 1 << 16;
+  // A table that is half full is emptied, which drops the results of cells long finished, and grows
+  // up to this size.
+  static constexpr std::size_t kMostSlots = 1 << 15;
 
-  struct Step {
-    Operation operation;
-    nb::object left, right, result;
+  struct Key {
+    std::uint64_t left = 0, right = 0;
+    // The operation, and then a digit in base 4 for the type of each operand.
+    int kinds;
+
+    bool operator==(const Key&) const = default;
   };
+
+  struct Entry {
+    Key key;
+    nb::object result;
+  };
+
+  // A number's address. But a function computes its floats and integers anew in each run, so those
+  // go by their values. Appends the digit for its type to `kinds`.
+  static std::uint64_t identity(nb::handle number, int& kinds) {
+    PyObject* object = number.ptr();
+    kinds *= 4;
+    if (number.type().is(expression_type)) return reinterpret_cast<std::uintptr_t>(object);
+    if (int overflow = 0; PyLong_Check(object)) {
+      const long long value = PyLong_AsLongLongAndOverflow(object, &overflow);
+      kinds += !overflow;
+      if (!overflow) return static_cast<std::uint64_t>(value);
+    } else if (PyFloat_Check(object)) {
+      kinds += 2;
+      return std::bit_cast<std::uint64_t>(PyFloat_AS_DOUBLE(object));
+    }
+    return reinterpret_cast<std::uintptr_t>(object);
+  }
 
   static bool is_hashable(nb::handle number) {
     return Py_TYPE(number.ptr())->tp_hash != PyObject_HashNotImplemented;
   }
-  // A function computes its floats anew in each run, so those go by their values.
-  static bool is_same(nb::handle kept, nb::handle given) {
-    return kept.is(given) || (kept && PyFloat_Check(kept.ptr()) && PyFloat_Check(given.ptr()) &&
-                              PyFloat_AS_DOUBLE(kept.ptr()) == PyFloat_AS_DOUBLE(given.ptr()));
+
+  // The key's entry, or the empty one that it would take: open addressing with linear probing.
+  Entry& slot(const Key& key) {
+    for (std::size_t at = hashed(hashed(key.left, key.kinds), key.right) >> 40;;) {
+      Entry& entry = slots_[at++ & (slots_.size() - 1)];
+      if (!entry.result || entry.key == key) return entry;
+    }
   }
 
-  std::vector<Step> tape_;
-  std::size_t next_ = 0;
+  void start_anew(std::size_t size) {
+    std::vector<Entry>(size).swap(slots_);
+    operands_.clear();
+  }
+
+  std::vector<Entry> slots_ = std::vector<Entry>(32);
+  // The entries' operands are held, so that no other object can take their addresses.
+  std::vector<std::pair<nb::object, nb::object>> operands_;
+  bool is_closed_ = false;
 };
 
 // The tracer of an expression that is no constant, or null.
-TapedTracer* tracer_of(nb::handle number) {
+MemoTracer* tracer_of(nb::handle number) {
   const Expression* expression = as_expression(number);
-  return expression ? static_cast<TapedTracer*>(expression->tracer()) : nullptr;
+  return expression ? static_cast<MemoTracer*>(expression->tracer()) : nullptr;
 }
 
 nb::object operate(Operation operation, nb::handle left, nb::handle right) {
-  TapedTracer* tracer = tracer_of(left);
+  MemoTracer* tracer = tracer_of(left);
   if (!tracer) tracer = tracer_of(right);
   return tracer ? tracer->recall(operation, left, right) : compute(operation, left, right);
 }
@@ -172,7 +208,7 @@ void bind_expression(nb::module_& module) {
       {0, nullptr}};
   expression_type =
       nb::class_<Expression>(module, "Expression", nb::type_slots(slots), nb::is_final())
-          .def(nb::init<Row, Integer, std::shared_ptr<TapedTracer>>(), nb::arg("form"),
+          .def(nb::init<Row, Integer, std::shared_ptr<MemoTracer>>(), nb::arg("form"),
                nb::arg("denominator"), nb::arg("tracer").none())
           .def("_as_fraction", &Expression::as_fraction)
           .def_prop_ro("_tracer", &tracer_of, nb::rv_policy::none)
@@ -205,12 +241,11 @@ SolutionCells envelope(nb::handle routine, const Polytope& space, int max_cells,
 
 void bind_family(nb::module_& module) {
   nb::exception<StaleExpression>(module, "StaleExpressionError");
-  nb::class_<TapedTracer>(module, "Tracer")
+  nb::class_<MemoTracer>(module, "Tracer")
       .def(nb::init<std::shared_ptr<CostMap>, int, int>())
       .def("start", &Tracer::start)
       .def("rewind", &Tracer::rewind)
-      .def("rewind_tape", &TapedTracer::rewind_tape)
-      .def("discard_tape", &TapedTracer::discard_tape)
+      .def("forget", &MemoTracer::forget)
       .def("finish", &Tracer::finish)
       .def_prop_ro("cell", &Tracer::cell, nb::rv_policy::copy)
       .def_prop_ro("comparisons", &Tracer::comparisons)

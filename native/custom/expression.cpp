@@ -44,8 +44,13 @@ Expression Expression::from_double(double value) {
 
 int Expression::sign() const {
   if (is_constant()) return form_[0].sign();
-  if (!plane_) plane_ = share(form_);
-  return tracer_->sign(plane_);
+  if (!plane_) {
+    plane_ = share(form_);
+    for (const Integer& entry : form_) {
+      digest_ = hashed(digest_, entry.magnitude().at_or_zero(0)) + entry.sign();
+    }
+  }
+  return tracer_->sign(plane_, digest_);
 }
 
 Row Expression::as_fraction() const {

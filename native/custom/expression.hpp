@@ -44,8 +44,9 @@ class Expression {
   Integer denominator_;
   std::shared_ptr<Tracer> tracer_;
   int exponent_;
-  // The form as a plane, once `sign` has needed it.
+  // The form as a plane and as a hash, once `sign` has needed them.
   mutable SharedPlane plane_;
+  mutable std::uint64_t digest_ = 0;
 };
 
 }  // namespace exactune::custom

@@ -10,15 +10,6 @@ Tracer::Tracer(std::shared_ptr<CostMap> map, int max_paths, int max_depth)
       max_depth_(max_depth),
       waiting_{{CostMap::kRoot, map_->space(), /*expected=*/{}, /*depth=*/0}} {}
 
-void Tracer::History::add(const Row& form) {
-  ++length;
-  for (const Integer& entry : form) {
-    // A multiplicative hash, by 2^64 over the golden ratio, of each entry's lowest limb and sign.
-    digest = (digest ^ (digest >> 29)) * 0x9e3779b97f4a7c15 + entry.magnitude().at_or_zero(0);
-    digest += entry.sign();
-  }
-}
-
 bool Tracer::start() {
   present_.reset();
   if (waiting_.empty()) return false;
@@ -35,9 +26,9 @@ void Tracer::rewind() {
   has_reached_expected_ = present_->expected.length == 0;
 }
 
-int Tracer::sign(const SharedPlane& plane) {
+int Tracer::sign(const SharedPlane& plane, std::uint64_t digest) {
   if (!present_) throw StaleExpression();
-  history_.add(plane->form());
+  history_ = {history_.length + 1, hashed(history_.digest, digest)};
   if (history_.length == present_->expected.length) {
     has_reached_expected_ = true;
     has_diverged_ |= history_.digest != present_->expected.digest;

@@ -9,6 +9,12 @@
 
 namespace exactune::custom {
 
+// Adds a word to a multiplicative hash, by 2^64 over the golden ratio. Its high bits are the best.
+inline std::uint64_t hashed(std::uint64_t digest, std::uint64_t word) {
+  digest += word;
+  return (digest ^ (digest >> 32)) * 0x9e3779b97f4a7c15;
+}
+
 // Thrown when a function compares a number that it kept from an earlier run.
 struct StaleExpression : std::runtime_error {
   StaleExpression() : std::runtime_error("a number from an earlier run") {}
@@ -28,8 +34,8 @@ class Tracer {
   bool start();
   const Polytope& cell() const { return present_.value().cell; }
   // The sign, -1 or 1, of a form that is not constant. If it varies over the cell, the cell shrinks
-  // to the negative side.
-  int sign(const SharedPlane& plane);
+  // to the negative side. `digest` is a hash of the form.
+  int sign(const SharedPlane& plane, std::uint64_t digest);
   // Whether this run began with the same comparisons as the run that split off its cell. If not,
   // the function is not deterministic.
   bool has_repeated_itself() const { return has_reached_expected_ && !has_diverged_; }
@@ -45,8 +51,6 @@ class Tracer {
   struct History {
     std::uint64_t length = 0;
     std::uint64_t digest = 0;
-
-    void add(const Row& form);
   };
 
   // A cell to run the function on, with its node in the map.

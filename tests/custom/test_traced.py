@@ -7,6 +7,7 @@ import os
 import random
 import re
 import traceback
+from collections import Counter
 from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
@@ -17,6 +18,8 @@ from samples import point_inside, seeded, shares_by_score
 from stops import without_guesses
 
 import exactune as et
+from exactune._solve import _effort
+from exactune._solve.heuristic import _heuristic
 from exactune.custom import Traced, _tracing
 
 BOX = et.Space.box(a=(0, 2), b=(-1, 1))
@@ -132,6 +135,36 @@ def test_a_finished_or_refused_trace_is_freed(last):
         et.partition(traced(lambda _, p: last(p["a"] - 1) > 0.5), [0])
     gc.collect()
     assert not any(type(each) is _tracing._Tracer for each in gc.get_objects())
+
+
+@pytest.mark.parametrize("count", [20, 9000])
+def test_remembered_operations_keep_their_operands_apart(count):
+    """The larger count overflows the table. Some operands have the same bits, or the same value."""
+    numbers = [1, 5e-324, -1, 2**64 - 1, 2**64 + 1, 1.0, True, Fraction(1, 3), Decimal("0.5")]
+
+    def total(_, p):
+        terms = (p["a"] * x - x * p["b"] + (n - p["a"]) for n in range(count // 9) for x in numbers)
+        return sum(terms) * (1 + (p["a"] > p["b"]))
+
+    cells = et.partition(traced(total), [0])
+    slope = count // 9 * sum(map(Fraction, numbers))
+    assert sorted(-cell.score.coefficients["b"] for cell in cells) == [slope, 2 * slope]
+
+
+def test_a_long_function_gets_fewer_calls_and_a_smaller_grid(monkeypatch):
+    monkeypatch.setattr(_heuristic, "_MOST_WORK", 0.5)
+    monkeypatch.setattr(_effort, "_MOST_GRID_WORK", 0.1)
+    calls = Counter()
+
+    def looping(length, p):
+        calls[length] += 1
+        for _ in range(length):
+            pass
+        return p["a"] > p["b"]
+
+    short, long = (et.tune(traced(looping), [n], step=0.25, n_jobs=1) for n in (0, 200_000))
+    assert (short.status, long.status, long.score) == ("optimal", "unproved", short.score)
+    assert calls[200_000] < calls[0] / 2
 
 
 def test_a_fixed_parameter_is_an_ordinary_number():

@@ -23,18 +23,12 @@ from exactune._solve import (
     is_outline,
     is_plane,
 )
-from exactune.geometry.internal import (
-    Cells,
-    Form,
-    ReducedSpace,
-    empty_list,
-    empty_map,
-    homogeneous,
-    locate_floats,
-)
+from exactune.geometry.internal import Cells, ReducedSpace, empty_list, empty_map, locate_floats
 
+# A form in lowest terms: a denominator, and then the numerators. Fractions are slow to hash.
+Score: TypeAlias = tuple[int, ...]
 # A list of four JSON values, as the cache stores it:
-# - the table of scores, each a denominator and then the numerators of a form;
+# - the table of scores;
 # - the outline, which lists a tree of cuts depth first, with an index of a score for each leaf;
 # - or in its place the regions, each a list of facets with an index of a score;
 # - a reason to distrust the scores, or "".
@@ -67,17 +61,17 @@ class ScoreTable:
     def __init__(self, example_index: int, most_work: float, work_per_run: float) -> None:
         self.example_index = example_index
         self._work_left, self._work_per_run = most_work, work_per_run
-        # Each score's number. A constant score is a form of one entry.
-        self.numbers: dict[Form, int] = {}
+        self.numbers: dict[Score, int] = {}
         # A reason to distrust the scores, if one has come up.
         self.doubt = ""
 
-    def number(self, score: Form, further_work: float = 0) -> int:
+    def number(self, score: Score | Fraction, further_work: float = 0) -> int:
         """Return the number of a run's score, or give up if the runs have taken too much work."""
         self._work_left -= self._work_per_run + further_work
         if self._work_left < 0:
             raise OutOfReachError
-        return self.numbers.setdefault(score, len(self.numbers))
+        row = score if isinstance(score, tuple) else (score.denominator, score.numerator)
+        return self.numbers.setdefault(row, len(self.numbers))
 
 
 @dataclass(frozen=True)
@@ -102,11 +96,7 @@ class AffineMap(ExampleMap):
 
 def as_plain_map(cells: Cells, scores: ScoreTable) -> PlainMap:
     """Write cells that hold the numbers of these scores as a `PlainMap`."""
-    rows = [
-        homogeneous(score) if len(score) > 1 else [score[0].denominator, score[0].numerator]
-        for score in scores.numbers
-    ]
-    return [rows, *_outline_and_regions(cells), scores.doubt]
+    return [list(map(list, scores.numbers)), *_outline_and_regions(cells), scores.doubt]
 
 
 def from_plain_map(plain: PlainMap, job: MapJob, sign: int) -> ExampleMap:

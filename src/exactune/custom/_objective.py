@@ -10,9 +10,9 @@ from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
-from exactune._checks import Check
+from exactune._checks import Check, never_stop
 from exactune._errors import InputError
 from exactune._numbers import Setting
 from exactune._runtime import OutOfReachError
@@ -34,6 +34,7 @@ from exactune._solve import (
     Task,
     Tiling,
     Use,
+    cached_by_weights,
 )
 from exactune.custom._affine_sum import AffineSum
 from exactune.custom._maps import (
@@ -44,18 +45,20 @@ from exactune.custom._maps import (
     from_plain_map,
     is_plain_map,
 )
-from exactune.custom._user_code import NamingExample, Run
+from exactune.custom._user_code import NamingExample, Run, count_lines
 from exactune.geometry.internal import Cells
 
 # Shared, since there may be millions of examples and a Fraction is slow to make.
 _SIGNS = {sign: Fraction(sign) for sign in (-1, 1)}
 
-# Work is time in seconds, estimated from counts. Besides its calls, a run over all examples counts
-# as _RUN_WORK * (1 + _FEW_PARAMETERS / parameters), so that small spaces get fewer runs.
+# Work is time in seconds, estimated from counts. A run over all examples counts as at least
+# _RUN_WORK * (1 + _FEW_PARAMETERS / parameters), so that small spaces get fewer runs.
 _RUN_WORK = 1e-3
 _FEW_PARAMETERS = 30
-# The work of one call of a small function, on exact numbers.
-_EXACT_CALL_WORK = 2e-5
+# The work of one call of a small function on exact numbers, and the lines that such a call runs.
+_CALL_WORK, _LINES_OF_A_SMALL_CALL = 2e-5, 100
+# The work of each further line of Python, and the most examples on which lines are counted.
+LINE_WORK, _COUNTED_EXAMPLES = 3e-8, 4
 
 
 class CellFinder(StepwiseAlgorithm):
@@ -66,6 +69,8 @@ class CellFinder(StepwiseAlgorithm):
     # A guess of the work for one run of the function and its geometry, which doubles with each
     # free parameter.
     work_per_run = 1e-4
+    # The work of a line of the function on exact numbers.
+    exact_line_work = LINE_WORK
 
     @abstractmethod
     def run(self, example: Any, setting: Setting) -> Run:
@@ -91,7 +96,6 @@ class CustomInstance(Instance):
     """
 
     ideal_cost = -math.inf
-    run_work = _EXACT_CALL_WORK
 
     def __init__(self, finder: CellFinder, example: Any, index: int) -> None:
         self._finder, self.example, self.index = finder, example, index
@@ -168,14 +172,32 @@ class CustomObjective(MapObjective):
             return None
         return "In example {}, {}.".format(*min(self.doubts.items()))
 
+    def solver(self, problem: Problem, start: Scored | None) -> Solver:
+        if problem.domain.steps:
+            # A grid search forecasts its work from that of the instances.
+            work = self.call_work(problem)
+            for each in self.weighted(problem).instances:
+                each.run_work = work
+        return super().solver(problem, start)
+
     def run_work(self, problem: Problem) -> float:
-        """Guess the work of scoring one setting, since the function's true cost is unknown."""
         count, calls = len(problem.space.names), len(self.weighted(problem).instances)
-        return _RUN_WORK * (1 + _FEW_PARAMETERS / count) + calls * self.call_work(problem)
+        return max(_RUN_WORK * (1 + _FEW_PARAMETERS / count), calls * self.call_work(problem))
 
     def call_work(self, problem: Problem) -> float:
-        """Estimate the work of one call of a small function."""
-        return _EXACT_CALL_WORK
+        """Estimate the work of one call of the function in `losses`."""
+        line_work = cast(CellFinder, self.algorithm).exact_line_work
+        return _CALL_WORK + line_work * self.further_lines(problem)
+
+    @cached_by_weights
+    def further_lines(self, problem: Problem) -> float:
+        """Count how many more lines a call runs than a small one. A time would not repeat."""
+        reduced, instances = self.whole_domain.reduced, self.weighted(problem).instances
+        setting = reduced.setting(reduced.centre)
+        sample = instances[:: len(instances) // _COUNTED_EXAMPLES + 1]
+        lines = count_lines(lambda: [each.cost(setting, never_stop) for each in sample])
+        # Rounding hides the few lines that a garbage collection may run meanwhile.
+        return max(2.0 ** round(math.log2(lines / len(sample))) - _LINES_OF_A_SMALL_CALL, 0)
 
     def search(self, problem: Problem, maps: list[ExampleMap]) -> Solver:
         """Choose the solver for the maps. A stepwise map is constant on each of its cells."""

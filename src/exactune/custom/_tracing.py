@@ -23,9 +23,9 @@ from exactune._checks import Check
 from exactune._errors import InputError
 from exactune._native import Expression
 from exactune._numbers import Setting, as_float, as_floats, as_text, rounded_text
-from exactune.custom._maps import MapJob, ScoreTable
+from exactune.custom._maps import MapJob, Score, ScoreTable
 from exactune.custom._user_code import NOT_REPEATABLE, Run, binary_value, call, finite
-from exactune.geometry.internal import Form, ReducedSpace, scattered, short_decimals, value_at
+from exactune.geometry.internal import ReducedSpace, as_point, scattered, short_decimals, value_at
 
 # The limits on one example's paths, and on the cuts along one path.
 MAX_PATHS = 200_000
@@ -77,17 +77,17 @@ _LIBRARIES = (
 def run_exactly(function: Function, example: Any, setting: Setting) -> Run:
     """Call the function at one setting, with the parameters as exact constants."""
     params = {name: _constant(x) for name, x in setting.items()}
-    (score,), outcome = _call(function, example, params, lambda: setting)
-    return Run(score, _with_fractions(outcome))
+    row, outcome = _call(function, example, params, lambda: setting)
+    (score,) = as_point(row)
+    return Run(score, _with_fractions(*outcome) if outcome else score)
 
 
 def run_on_floats(function: Function, example: Any, setting: Setting) -> Fraction:
     """Return the score when the parameters are plain floats, as in the user's own program."""
     try:
-        (score,), _ = _call(function, example, as_floats(setting), lambda: setting)
+        return as_point(_call(function, example, as_floats(setting), lambda: setting)[0])[0]
     except TypeError:  # Decimals do not mix with floats.
         return run_exactly(function, example, setting).score
-    return score
 
 
 class _Tracer(_native.Tracer):
@@ -115,8 +115,7 @@ def trace(
     def somewhere_here() -> Setting:
         return reduced.setting(next(short_decimals(tracer.cell)))
 
-    def run() -> Form:
-        tracer.rewind_tape()
+    def run() -> Score:
         try:
             score, _ = _call(function, example, dict(params), somewhere_here)
         except Exception:
@@ -146,8 +145,8 @@ def trace(
                     scores.doubt = _check_on_floats(function, example, reduced, tracer.cell, score)
             tracer.finish(scores.number(score, tracer.comparisons * _WORK_PER_COMPARISON))
     finally:
-        # The tape and a refusal's traceback both lead back to the tracer, through native code.
-        tracer.discard_tape()
+        # Remembered results and a refusal's traceback lead back to the tracer, through native code.
+        tracer.forget()
         tracer.refusal = None
     return cells
 
@@ -157,7 +156,7 @@ def _is_close(a: Fraction, b: Fraction) -> bool:
 
 
 def _check_on_floats(
-    function: Function, example: Any, reduced: ReducedSpace, cell: _native.Polytope, score: Form
+    function: Function, example: Any, reduced: ReducedSpace, cell: _native.Polytope, score: Score
 ) -> str:
     """Refuse a function whose score on floats differs from the traced one throughout the cell.
 
@@ -166,7 +165,7 @@ def _check_on_floats(
 
     def difference(point: Sequence[Fraction]) -> str:
         setting = reduced.setting(point)
-        traced = value_at(score, point) if len(score) > 1 else score[0]
+        traced = value_at(as_point(score), point) if len(score) > 2 else as_point(score)[0]
         if _is_close(plain := run_on_floats(function, example, setting), traced):
             return ""
         return (
@@ -190,12 +189,8 @@ def _check_on_floats(
 
 def _call(
     function: Function, example: Any, params: Mapping[str, object], at: Callable[[], Setting]
-) -> tuple[Form, object]:
-    """Call the function, and return its score as a form and its outcome.
-
-    The outcome is the score if the function gives no other. `at` gives the setting to name in an
-    error.
-    """
+) -> tuple[Score, Sequence[object]]:
+    """Return the function's score, and its outcome if any. `at` gives the setting for an error."""
     try:
         returned = call(function, example, params, at=at)
     except _native.StaleExpressionError:
@@ -207,10 +202,12 @@ def _call(
                 "dtype=object, and only add, scale and compare them"
             )
         raise
-    is_pair = isinstance(returned, tuple) and len(returned) == 2
-    score = returned[0] if is_pair else returned
-    form = _form_of(score) if isinstance(score, Expression) else (finite(score, "the score"),)
-    return form, returned[1] if is_pair else form[0]
+    score, *outcome = returned if isinstance(returned, tuple) and len(returned) == 2 else [returned]
+    if isinstance(score, Expression):
+        divisor = math.gcd(*(row := score._as_fraction()))
+        return tuple(entry // divisor for entry in row), outcome
+    is_plain = isinstance(score, int) or (isinstance(score, float) and math.isfinite(score))
+    return (score if is_plain else finite(score, "the score")).as_integer_ratio()[::-1], outcome
 
 
 def _constant(value: Fraction) -> Expression:
@@ -218,10 +215,9 @@ def _constant(value: Fraction) -> Expression:
     return Expression([value.numerator], value.denominator, None)
 
 
-def _form_of(number: Expression) -> Form:
+def _form_of(number: Expression) -> tuple[Fraction, ...]:
     """Return the number as an affine form in the free parameters. A constant's has one entry."""
-    denominator, *numerators = number._as_fraction()
-    return tuple(Fraction(numerator, denominator) for numerator in numerators)
+    return as_point(number._as_fraction())
 
 
 def _with_fractions(outcome: object) -> object:

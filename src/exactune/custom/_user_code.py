@@ -2,6 +2,7 @@
 
 import math
 import reprlib
+import sys
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from decimal import Decimal
@@ -61,6 +62,24 @@ def call(function: Callable[..., Any], *arguments: object, at: Callable[[], Sett
         if isinstance(error, StopIteration):
             raise RuntimeError("the function raised StopIteration") from error
         raise
+
+
+def count_lines(run: Callable[[], object]) -> int:
+    """Count the lines of Python in a second call of `run`, once the first has filled any caches."""
+    count, debugger = 1, sys.gettrace()
+
+    def note(*_event: object) -> Any:
+        nonlocal count
+        count += 1
+        return note
+
+    run()
+    sys.settrace(note)
+    try:
+        run()
+    finally:
+        sys.settrace(debugger)
+    return count
 
 
 def binary_value(number: object) -> Fraction | float | None:

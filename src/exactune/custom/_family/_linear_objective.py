@@ -82,7 +82,7 @@ class LinearObjectiveDefinition(CustomDefinition):
         def solve(point: Point) -> tuple[Form, int]:
             """Return the best solution's form, and the number of that form's recorded score."""
             form, _ = answer(point)
-            return form, scores.number((known[form],))
+            return form, scores.number(known[form])
 
         def search(job: MapJob) -> Cells:
             return _in_whole_numbers(solve, lambda whole: solution_cells(whole, job, check))

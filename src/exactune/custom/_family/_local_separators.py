@@ -31,7 +31,7 @@ class LocalSeparatorsDefinition(CustomDefinition):
             """Return the separators at a setting, and the number of its score in `scores`."""
             (score, _), returned = run_at(self.function, example, setting, "separators")
             separators = self._oriented(returned, setting)
-            return separators, scores.number((score,), _WORK_PER_SEPARATOR * len(separators))
+            return separators, scores.number(score, _WORK_PER_SEPARATOR * len(separators))
 
         if job.method == "auto":
             fill_by_separators(reduced, run, cost_map := job.empty_map(), check)

@@ -73,14 +73,14 @@ class RecurrenceDefinition(CustomDefinition):
         def solve(point: list[int]) -> tuple[list[int], int]:
             check()
             best = _solve(terms, point)[-1]
-            return best.form, scores.number((best.tie * unit,), work)
+            return best.form, scores.number(best.tie * unit, work)
 
         if job.method != "execution_dag":
             return solution_cells(solve, job, check)
         # The paper's execution DAG gives cells that hold sums of `tie`, each unit at a cost of 1.
         (cells := empty_list(reduced)).add_by_dag(terms, 1, check)
         ties = map(cells.cost, cells.leaves())
-        return renumbered(cells, {tie: scores.number((tie * unit,)) for tie in ties}, reduced)
+        return renumbered(cells, {tie: scores.number(tie * unit) for tie in ties}, reduced)
 
     def _read(
         self, example: Any, rewrite: Callable[[Form], Form]

@@ -16,7 +16,7 @@ from exactune._numbers import Setting, as_float, as_floats, setting_as_text
 from exactune._solve import Goal, Problem, Request, Scored, WeightedExamples
 from exactune.custom._family._base import CustomDefinition, CustomFamily
 from exactune.custom._maps import MapJob, ScoreTable
-from exactune.custom._objective import CellFinder, CustomInstance, CustomObjective
+from exactune.custom._objective import LINE_WORK, CellFinder, CustomInstance, CustomObjective
 from exactune.custom._tracing import MAX_DEPTH, MAX_PATHS, run_exactly, run_on_floats, trace
 from exactune.custom._user_code import NamingExample, Run
 from exactune.geometry.internal import MAX_CELLS, Cells
@@ -41,7 +41,9 @@ class TracedObjective(CustomObjective):
         return [self.algorithm.sign * _float_mean(examples, setting) for setting in settings]
 
     def call_work(self, problem: Problem) -> float:
-        return super().call_work(problem) if problem.domain.steps else _FLOAT_CALL_WORK
+        if problem.domain.steps:
+            return super().call_work(problem)
+        return _FLOAT_CALL_WORK + LINE_WORK * self.further_lines(problem)
 
     def doubt(self, problem: Problem, answer: Scored, *, is_optimal: bool) -> str | None:
         """Also try the answer on plain floats, on which users will run their function."""
@@ -106,7 +108,7 @@ def _float_mean(examples: WeightedExamples, setting: Setting) -> float:
 class TracedDefinition(CustomDefinition):
     """The workings of `Traced`."""
 
-    work_per_run = 1e-5
+    work_per_run, exact_line_work = 1e-5, 8 * LINE_WORK
     methods = ("walk",)
     too_many_cells = (
         f"more than {MAX_PATHS:,} cells for one example, {MAX_DEPTH:,} cuts on one path "
