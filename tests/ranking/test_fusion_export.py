@@ -27,9 +27,9 @@ QUERIES = [
 ]
 
 
-def exported(tool, normalize, names=("dense", "bm25"), queries=QUERIES, **options):
+def exported(tool, normalize, names=("dense", "bm25"), queries=QUERIES, params=None, **options):
     family = Fusion(names, metric="ndcg@3", normalize=normalize, **options)
-    return export(et.tune(family, queries), queries)[tool]
+    return export(et.tune(family, queries), queries, params=params)[tool]
 
 
 def mean_of(orders):
@@ -70,7 +70,8 @@ def test_the_code_runs_in_langchain():
 
         return RunnableLambda(search)
 
-    found = exported("langchain", "rank", rank_constant=2)
+    # Round weights would leave ties, which the score takes in their worst order.
+    found = exported("langchain", "rank", params={"dense": 0.413, "bm25": 0.587}, rank_constant=2)
     ensemble = defined(found.code, "ensemble")(
         {name: retriever(name) for name in ("bm25", "dense")}
     )

@@ -16,7 +16,8 @@ from exactune.ranking import Fusion, Query
 def test_the_optimum_equals_brute_force(metric, runs, count, size):
     names = list("abcd"[:runs])
     # Brute force is slow beyond two runs, so there the metrics take turns with the normalisations.
-    methods = NORMALIZATIONS if runs == 2 else (3 * NORMALIZATIONS)[METRICS.index(metric) :][:2]
+    turns = (3 * NORMALIZATIONS)[METRICS.index(metric) :]
+    methods = NORMALIZATIONS if runs == 2 else turns[: 5 - runs]
     for seed, method in enumerate(methods):
         queries = random_queries(seeded(seed + 10 * METRICS.index(metric)), names, count, size)
         cut = f"{metric}@{1 + (seed + runs) % (size - 1)}"

@@ -28,8 +28,7 @@ from exactune._results import (
     exporter_for,
     reusable,
 )
-from exactune._runtime import Runner
-from exactune._solve import Goal, Problem, Request
+from exactune._solve import Problem
 from exactune.geometry.internal import contains
 from exactune.ranking._examples import Query
 from exactune.ranking._family import FusionDefinition
@@ -59,33 +58,25 @@ class FusionExporter(Exporter):
     def _definition(self) -> FusionDefinition:
         return cast(FusionDefinition, definition_of(self.family))
 
-    def _prepared(self, names: Iterable[str]) -> Problem:
-        """Return the problem of fusing only the named runs, on the same queries."""
-        fusion = FusionDefinition.from_settings(self._definition.settings() | {"names": [*names]})
-        # The runner has one thread, and shows no progress.
-        return fusion.prepare(Request(self.examples, self.weights, Runner(1, False)), Goal.SCORE)
-
     @cached_property
     def _rounded(self) -> dict[str, float]:
         """The weights to write: for an optimum, its best-scoring rounding within the limits."""
         allowed = [each for each in _roundings(self.setting) if contains(self.space, each)]
         if not (allowed and self.is_optimum):
             return as_floats(self.setting)
-        return as_floats(max(allowed, key=self._prepared(self.setting).score))
+        problem = self._definition.for_scoring(self.examples, self.weights)
+        return as_floats(max(allowed, key=problem.score))
 
     @cached_property
     def _problem(self) -> Problem:
         """The queries, with only the runs whose weight is above 0."""
-        return self._prepared(name for name, weight in self._rounded.items() if weight)
-
-    @property
-    def _objective(self) -> FusionObjective:
-        return cast(FusionObjective, self._problem.objective)
+        used = [name for name, weight in self._rounded.items() if weight]
+        return self._definition.for_scoring(self.examples, self.weights, names=used)
 
     @cached_property
     def _spec(self) -> FusionSpec:
         """The fusion as the tools' recipes need it."""
-        definition, stack = self._definition, self._objective.stack
+        definition, stack = self._definition, cast(FusionObjective, self._problem.objective).stack
         used = {name: weight for name, weight in self._rounded.items() if weight}
         # By run, the most documents that it has for one query.
         depths = stack.per_query(np.add, 1.0 - np.isnan(stack.table)).max(axis=0, initial=1)
@@ -100,7 +91,7 @@ class FusionExporter(Exporter):
 
     def _score_in(self, recipe: Recipe) -> Fraction:
         """Return the score under a tool's formula and precision, with ties in the worst order."""
-        objective, spec = self._objective, self._spec
+        objective, spec = cast(FusionObjective, self._problem.objective), self._spec
         scores = normalized(objective.stack, spec.normalize, float(spec.rank_constant))
         with np.errstate(all="ignore"):
             own = np.nan_to_num(recipe.adjust(scores, objective.stack)).astype(recipe.precision)

@@ -23,6 +23,7 @@ from exactune._numbers import (
 )
 from exactune._report import ScoreStyle
 from exactune._results import Definition, Family
+from exactune._runtime import Runner
 from exactune._solve import Goal, Problem, Request, undecided_domain
 from exactune.geometry.internal import Space, distinct_names
 from exactune.ranking._examples import (
@@ -92,6 +93,11 @@ class FusionDefinition(Definition):
         constant = float(self.rank_constant)
         objective = FusionObjective(self, queries, self.metric, self.normalize, constant)
         return Problem.of(objective, domain, request)
+
+    def for_scoring(self, queries: Any, weights: Any, **changes: Any) -> Problem:
+        """Prepare the queries for scoring this fusion, with some of its `settings` changed."""
+        request = Request(queries, weights, Runner(n_jobs=1, progress=False))
+        return self.from_settings(self.settings() | changes).prepare(request, Goal.SCORE)
 
     def _refuse_useless_tuning(self, queries: Sequence[Query]) -> None:
         """Refuse queries on which no weights can score, and runs that point the wrong way."""
@@ -171,13 +177,11 @@ class FusionDefinition(Definition):
     def example_outcome(self, examples: Any, index: int, setting: Setting) -> str:
         query, shown = examples[index], min(self.metric.cutoff, _SHOWN_DOCUMENTS)
         grades = query.relevance
-        lines = []
-        for rank, (document, _) in enumerate(self._fused(query._scored, setting, shown), 1):
-            grade = grades.get(str(document))
-            lines.append(
-                f"{rank}. {document} ({'unjudged' if grade is None else f'grade {grade}'})"
-            )
-        return "\n".join(lines)
+        top = [str(document) for document, _ in self._fused(query._scored, setting, shown)]
+        return "\n".join(
+            f"{rank}. {each} ({f'grade {grades[each]}' if each in grades else 'unjudged'})"
+            for rank, each in enumerate(top, 1)
+        )
 
 
 class Fusion(Family, definition=FusionDefinition):

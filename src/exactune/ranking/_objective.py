@@ -9,7 +9,7 @@ of runs in use has a collection of its own.
 
 import math
 from abc import abstractmethod
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from fractions import Fraction
 from functools import cached_property, lru_cache
 from itertools import compress
@@ -19,7 +19,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactune import _native
-from exactune._checks import Check, never_stop
+from exactune._checks import never_stop
 from exactune._numbers import Floats, Setting, as_integer_rows, as_integers
 from exactune._solve import (
     Algorithm,
@@ -72,7 +72,7 @@ class RankingObjective(UndecidedObjective):
         self._starts, self._divisors = starts, divisors
 
     @abstractmethod
-    def _totals(self, setting: Setting, check: Check = never_stop) -> list[int]:
+    def _totals(self, setting: Setting) -> list[int]:
         """Return each query's metric times its divisor."""
 
     @property
@@ -84,9 +84,6 @@ class RankingObjective(UndecidedObjective):
 
     def score(self, problem: Problem, setting: Setting) -> Fraction:
         return self._mean(problem, self._totals(setting))
-
-    def scores(self, problem: Problem, settings: Sequence[Setting], check: Check) -> list[Fraction]:
-        return [self._mean(problem, self._totals(setting, check)) for setting in settings]
 
     def statistics(self, problem: Problem, setting: Setting) -> Floats:
         """Return each query's metric, in one column."""
@@ -107,10 +104,6 @@ class RankingObjective(UndecidedObjective):
     def has_scorer(self, problem: Problem) -> bool:
         return True
 
-    def _worths(self, problem: Problem) -> Floats:
-        """Return what each document would add to the score at the first rank."""
-        return np.repeat(problem.shares * self._rates, np.diff(self._starts)) * self.gains
-
     def _by_query(self, values: NDArray[Any]) -> Floats:
         """Add up each query's values."""
         queries = np.repeat(np.arange(self.size), np.diff(self._starts))
@@ -126,15 +119,12 @@ class RankingObjective(UndecidedObjective):
         self, problem: Problem, table: Floats, tie: float, *, has_signs: bool
     ) -> Landscape:
         """Return a line scorer for the documents' scores in `table`, and each query's stake."""
-        discounts, worths, check = (
-            self.metric.discounts,
-            self._worths(problem),
-            problem.runner.check,
-        )
-        depth = max(np.diff(self._starts).max(), 1)
-        falling = [each / discounts[0] for each in discounts[:depth]]
+        discounts, sizes = self.metric.discounts, np.diff(self._starts)
+        # What each document would add to the score at the first rank.
+        worths = np.repeat(problem.shares * self._rates, sizes) * self.gains
+        falling = [each / discounts[0] for each in discounts[: max(sizes.max(), 1)]]
         ranking = table, self._starts, worths, self.metric.counting, falling
-        scorer = _native.TopRanks(*ranking, tie, has_signs, check)
+        scorer = _native.TopRanks(*ranking, tie, has_signs, problem.runner.check)
         stakes = _SWAP * self._by_query(worths) / self._by_query(worths > 0).clip(min=1)
         return Landscape(scorer, stakes, outcomes_each=_SWAPS_EACH)
 
@@ -238,10 +228,10 @@ class FusionObjective(RankingObjective):
             is_left &= ~is_alike
         return lambda shares: (shares * self._rates) @ table
 
-    def _totals(self, setting: Setting, check: Check = never_stop) -> list[int]:
+    def _totals(self, setting: Setting) -> list[int]:
         weights = as_integers([setting[name] for name in self.algorithm.space.names])
         collection = self._collection_of(tuple(map(bool, weights)))
-        return collection.totals(list(filter(None, weights)), check)
+        return collection.totals(list(filter(None, weights)), never_stop)
 
     def _new_collection(self, are_used: tuple[bool, ...]) -> _native.Collection:
         """Return the documents that some of the runs bring, with their scores in those runs."""

@@ -14,8 +14,6 @@ from exactune._errors import InputError, abridged, listing
 from exactune._io import TABLE_ENDINGS, OutputTable
 from exactune._numbers import Setting
 from exactune._results import Applied, NewData, Result, Summary, definition_of
-from exactune._runtime import Runner
-from exactune._solve import Goal, Request
 from exactune.ranking._examples import Query
 from exactune.ranking._family import FusionDefinition
 from exactune.ranking._normalizing import StackedScores
@@ -43,16 +41,10 @@ def introduce(summary: Summary) -> None:
 
 def describe(summary: Summary) -> None:
     """Add plain reciprocal rank fusion's score."""
-    definition, queries = summary.definition, list(summary.examples)
-    names = definition.space.names
-    by_rank = FusionDefinition.from_settings(definition.settings() | {"normalize": "rank"})
-    # The runner has one thread, and shows no progress.
-    request = Request(queries, summary.request.weights, Runner(1, False))
-    plain = by_rank.prepare(request, Goal.SCORE).score(
-        dict.fromkeys(names, Fraction(1, len(names)))
-    )
-    summary.other_scores["reciprocal rank fusion"] = plain
-    summary.facts["reciprocal_rank_fusion"] = plain
+    definition = cast(FusionDefinition, summary.definition)
+    by_rank = definition.for_scoring(summary.examples, summary.request.weights, normalize="rank")
+    plain = by_rank.evaluate(dict.fromkeys(definition.space.names, Fraction(1)))
+    summary.other_scores["reciprocal rank fusion"] = summary.facts["reciprocal_rank_fusion"] = plain
 
 
 def _judged_share(

@@ -118,12 +118,9 @@ def opensearch(spec: FusionSpec) -> Recipe:
         f"a search's body, from version {'3.1' if technique == 'rrf' else '2.19'}; put each run's "
         f"query in place of its name, for {spec.depths_in_words}{spec.lucene_caveat()}"
     )
-    recipe = Recipe(json.dumps(request, indent=2, ensure_ascii=False), note, np.float32)
-    if technique != "min_max":
-        return recipe
-    return recipe._replace(
-        adjust=lambda scores, _: np.where(scores == 0, _OPENSEARCH_LOWEST, scores)
-    )
+    lowest = _OPENSEARCH_LOWEST if technique == "min_max" else 0
+    code = json.dumps(request, indent=2, ensure_ascii=False)
+    return Recipe(code, note, np.float32, lambda scores, _: np.where(scores == 0, lowest, scores))
 
 
 def elasticsearch(spec: FusionSpec) -> Recipe:

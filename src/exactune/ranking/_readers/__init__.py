@@ -29,7 +29,6 @@ from exactune.ranking._readers._plain import Entries
 from exactune.ranking._readers._tables import (
     JUDGMENT_LAYOUTS,
     RUN_LAYOUTS,
-    id_columns,
     judgment_entries,
     opened,
     run_columns,
@@ -125,15 +124,13 @@ class _Reader:
                 source.use_as_values(chosen)
             columns = chosen or run_columns(source, name, names)
             titles = [] if name else source.used_titles
-            ids = id_columns(source)
             for own, column in zip(titles or [single], columns, strict=True):
-                self._add_run(own, run_entries(source, ids, column, is_named=bool(name)))
+                self._add_run(own, run_entries(source, column, is_named=bool(name)))
             return self._note(source)
 
     def judgments(self, data: Data) -> Values:
         """Read the grades, by query and document."""
-        layouts = JUDGMENT_LAYOUTS
-        with opened(data, "qrels", layouts, self.titles, self.options) as source:
+        with opened(data, "qrels", JUDGMENT_LAYOUTS, self.titles, self.options) as source:
             if isinstance(source, Entries):
                 return self._by_query(source)
             entries = judgment_entries(source)

@@ -22,7 +22,6 @@ from exactune._io import (
     ReadOptions,
     Role,
     Source,
-    Table,
     comparable,
     is_number,
     is_path,
@@ -57,23 +56,16 @@ _RANKS = r".*(?<!re)(rank|ranking|position)|rank\b.*"
 _RANK_OR_SCORE = re.compile(r"[ .-]?((?<!re)rank(ing)?|position|score)[ .-]?")
 
 
-class Ids:
-    """A column of ids, which is searched for faults only once."""
-
-    def __init__(self, table: Table, column: int) -> None:
-        self._table, self._column, self._cells = table, column, table.text(column)
-        # The pattern matches an empty id, or one such as 1.23E+11.
-        self._faulty = set(filter(re.compile(r"|\d[.,]\d+E\+\d+").fullmatch, set(self._cells)))
-
-    def at(self, rows: Sequence[int]) -> list[str]:
-        """Return the ids of these rows, and refuse a faulty one."""
-        for row in (
-            row for row in (rows if self._faulty else ()) if self._cells[row] in self._faulty
-        ):
-            cell, place = self._cells[row], self._table.place(row, self._column)
+def ids_at(source: Source, role: Role, rows: Sequence[int]) -> list[str]:
+    """Return the ids of these rows, and refuse an empty one, or one such as 1.23E+11."""
+    cells = source.table.text(source[role])
+    # The ids are many, so the pattern is tried only where a quick look finds its sign.
+    for row in rows if "" in cells or "E+" in "".join(cells) else ():
+        if re.fullmatch(r"|\d[.,]\d+E\+\d+", cell := cells[row]):
             fault = f"holds {cell!r}, an id that a spreadsheet has rounded; save the ids as text"
+            place = source.table.place(row, source[role])
             raise InputError(f"{place} {fault if cell else 'is empty; fill it in'}")
-        return list(map(self._cells.__getitem__, rows))
+    return list(map(cells.__getitem__, rows))
 
 
 @contextmanager
@@ -150,7 +142,7 @@ def run_columns(source: Source, name: str | None, names: Iterable[str]) -> list[
     return source.use_as_values([table.find(table.names[column]) for column in found])
 
 
-def run_entries(source: Source, ids: list[Ids], column: int, *, is_named: bool) -> Entries:
+def run_entries(source: Source, column: int, *, is_named: bool) -> Entries:
     """Read one run's column, and tell whether it holds scores or ranks."""
     table, title = source.table, comparable(source.table.names[column])
     # The role is None for a column that is titled after its run.
@@ -158,7 +150,7 @@ def run_entries(source: Source, ids: list[Ids], column: int, *, is_named: bool) 
     # Whether another column has this run's ranks.
     has_ranks = RANK in source and (role is SCORE or (role is None and is_named))
     # In a column per run, a gap means that the run lacks the document.
-    entries = _table_entries(source, ids, column, has_gaps=role is not SCORE and not has_ranks)
+    entries = _table_entries(source, column, has_gaps=role is not SCORE and not has_ranks)
     if re.fullmatch(_DISTANCES, title) and (entries.values > 0).any():
         doubt = f"{table.title(column)!r} holds distances, but higher must be better; negate them"
         refuse_doubt(doubt, as_given=table.as_given)
@@ -177,10 +169,10 @@ def judgment_entries(source: Source) -> Entries:
     if comparable(source.table.names[source[GRADE]]) == "score" and source.titled("rank"):
         doubt = "it has ranks and scores, like a run; give the judgments"
         refuse_doubt(doubt, as_given=source.table.as_given)
-    return _table_entries(source, id_columns(source), source[GRADE], has_gaps=True)
+    return _table_entries(source, source[GRADE], has_gaps=True)
 
 
-def _table_entries(source: Source, ids: list[Ids], column: int, *, has_gaps: bool) -> Entries:
+def _table_entries(source: Source, column: int, *, has_gaps: bool) -> Entries:
     """Read the ids and one column of values. With `has_gaps`, rows with no value are left out."""
     table = source.table
     values = (table.floats_with_gaps if has_gaps else table.floats)([column])[:, 0]
@@ -188,10 +180,5 @@ def _table_entries(source: Source, ids: list[Ids], column: int, *, has_gaps: boo
     for row in np.flatnonzero(~np.isfinite(values)).tolist():
         if np.isinf(values[row]) or table.cells(column)[row].lower().startswith(("inf", "+inf")):
             raise InputError(f"{table.place(row, column)} is infinite; correct it, or empty it")
-    queries, documents = (each.at(kept) for each in ids)
+    queries, documents = (ids_at(source, role, kept) for role in (QUERY, DOCUMENT))
     return Entries(queries, documents, values[kept], [table.row_numbers[row] for row in kept])
-
-
-def id_columns(source: Source) -> list[Ids]:
-    """Return the queries and the documents, which all runs of a table share."""
-    return [Ids(source.table, source[role]) for role in (QUERY, DOCUMENT)]

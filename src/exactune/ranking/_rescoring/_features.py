@@ -16,15 +16,12 @@ from numpy.typing import NDArray
 from exactune import _native
 from exactune._checks import never_stop
 from exactune._errors import InputError, listing
-from exactune._numbers import Floats, Setting, as_integer_rows, as_integers
-from exactune._solve import Problem, softmax_fit
-from exactune.geometry.internal import ranges_of
+from exactune._numbers import Floats, Setting, as_integers
+from exactune._solve import softmax_fit
 from exactune.ranking._rescoring._examples import Candidates
 
 # The size of a full part, which has 14 digits.
 _PART_BITS = 47
-# Sums that differ by less than this share of a feature's reach are tied, for the line scorers.
-_TIE = 1e-10
 
 
 def parts_of(values: Floats) -> dict[int, NDArray[np.int64]]:
@@ -44,7 +41,7 @@ class Features:
             )
         self._candidates, self._columns = candidates, {n: candidates._features[n] for n in names}
         # For each part, its feature's name and its unit.
-        self._units: list[tuple[str, Fraction]] = []
+        self.units: list[tuple[str, Fraction]] = []
         self._parts: list[NDArray[np.int64]] = []
         for name, column in self._columns.items():
             for exponent, part in (parts := parts_of(column)).items():
@@ -54,9 +51,7 @@ class Features:
                 spare = _PART_BITS - int(np.abs(centred).max()).bit_length()
                 shift = max(spare, 0) if len(parts) == 1 and centred.any() else 0
                 self._parts.append(centred << shift)
-                self._units.append(
-                    (name, Fraction(10) ** exponent / 2**shift * bool(centred.any()))
-                )
+                self.units.append((name, Fraction(10) ** exponent / 2**shift * bool(centred.any())))
 
     def whole(self) -> NDArray[np.int64]:
         """Return the parts, with a row per candidate."""
@@ -69,19 +64,7 @@ class Features:
 
     def weights(self, setting: Setting) -> list[int]:
         """Return whole weights for the parts."""
-        return as_integers([setting[name] * unit for name, unit in self._units])
-
-    def variables(self, problem: Problem) -> list[list[int]]:
-        """Return the parts' weights as affine forms in the search's coordinates."""
-        forms = problem.reduced.forms
-        return as_integer_rows([[a * unit for a in forms[name]] for name, unit in self._units])
-
-    def rough_totals(self, own: _native.Collection, problem: Problem, points: Floats) -> Floats:
-        """Return in floats the total of each list, by row, at each point of the search."""
-        columns = [problem.space.names.index(name) for name, _ in self._units]
-        weights = problem.reduced.settings(points)[:, columns] * [float(u) for _, u in self._units]
-        totals = own.rough_totals(np.ascontiguousarray(weights), never_stop)
-        return np.frombuffer(totals).reshape(len(self._candidates), len(points))
+        return as_integers([setting[name] * unit for name, unit in self.units])
 
     def ranks(self, setting: Setting) -> NDArray[np.int64]:
         """Return the rank of each of the user's rows within its list, from 1."""
@@ -127,9 +110,3 @@ class Features:
         """Each feature's median range in the lists where it varies, or 0 if it never does."""
         ranges = map(self._candidates._ranges, self._columns.values())
         return np.array([np.median(own[own > 0]) if own.any() else 0 for own in ranges])
-
-    def tie(self, problem: Problem) -> float:
-        """Return a difference between sums in floats that is too small to be real."""
-        ends = np.array(list(ranges_of(problem.space).values()), dtype=np.float64)
-        reaches = np.abs(ends).max(axis=1) * self.spreads
-        return _TIE * float(min(reaches[reaches > 0], default=1))

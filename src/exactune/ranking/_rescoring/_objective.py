@@ -15,9 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactune import _native
-from exactune._checks import Check, never_stop
+from exactune._checks import never_stop
 from exactune._errors import InputError
-from exactune._numbers import Floats, Setting, as_float
+from exactune._numbers import Floats, Setting, as_float, as_integer_rows
 from exactune._solve import (
     Algorithm,
     Baselines,
@@ -41,6 +41,8 @@ AS_LISTED = "as listed"
 _KEPT_RUNS = 8
 # For the line scorer, missing a requirement costs this many times what the like in merit is worth.
 _PENALTY = 1e4
+# Sums that differ by less than this share of a feature's reach are tied, for the line scorers.
+_TIE = 1e-10
 
 
 class RescoringObjective(UndecidedObjective):
@@ -48,6 +50,7 @@ class RescoringObjective(UndecidedObjective):
 
     examples: Candidates
     features: Features
+    _collection: _native.Collection
 
     @property
     def entry_count(self) -> int:
@@ -79,13 +82,28 @@ class RescoringObjective(UndecidedObjective):
         return found
 
     def variables(self, problem: Problem) -> list[list[int]]:
-        return self.features.variables(problem)
+        """Return the parts' weights as affine forms in the search's coordinates."""
+        forms, units = problem.reduced.forms, self.features.units
+        return as_integer_rows([[a * unit for a in forms[name]] for name, unit in units])
 
     def spreads(self, problem: Problem) -> Floats:
         return np.where(self.features.spreads > 0, self.features.spreads, 1)
 
     def has_scorer(self, problem: Problem) -> bool:
         return True
+
+    def _rough_totals(self, problem: Problem, points: Floats) -> Floats:
+        """Return in floats the total of each list, by row, at each point of the search."""
+        names, units = zip(*self.features.units, strict=True)
+        weights = problem.reduced.settings(points).take([*map(problem.space.names.index, names)], 1)
+        totals = self._collection.rough_totals(weights * np.array(units, float), never_stop)
+        return np.frombuffer(totals).reshape(self.size, len(points))
+
+    def _tie(self, problem: Problem) -> float:
+        """Return a difference between sums in floats that is too small to be real."""
+        ends = np.array(list(ranges_of(problem.space).values()), dtype=np.float64)
+        reaches = np.abs(ends).max(axis=1) * self.features.spreads
+        return _TIE * float(min(reaches[reaches > 0], default=1))
 
 
 class Quantity:
@@ -191,7 +209,7 @@ class FirstCandidates(RescoringObjective):
 
     def _line_scorer(self, problem: Problem, values: Floats) -> _native.FirstPlace:
         """Return the scorer of the first candidates' mean value."""
-        starts, table, tie = self.examples._starts, self.features.table, self.features.tie(problem)
+        starts, table, tie = self.examples._starts, self.features.table, self._tie(problem)
         # The score is one ratio, numbered 0, whose denominator stays 1.
         payoffs = _native.Payoffs(
             np.outer(values, [0, 1, 0]), starts[:-1], problem.shares, np.ones(1)
@@ -199,7 +217,7 @@ class FirstCandidates(RescoringObjective):
         return _native.FirstPlace(table, starts, payoffs, tie, True, problem.runner.check)
 
     def scorer(self, problem: Problem, points: Floats) -> Scorer:
-        firsts = self.features.rough_totals(self._collection, problem, points).astype(np.intp)
+        firsts = self._rough_totals(problem, points).astype(np.intp)
         table = -self.algorithm.sign * self._merits.values[firsts]
         return lambda shares: shares @ table / (shares @ self.lengths.values)[:, None]
 
@@ -216,8 +234,8 @@ class RankedCandidates(RescoringObjective, RankingObjective):
         super().__init__(metric, gains, starts, metric.divisors(gains, starts))
         self._collection = metric.collection(features.whole(), gains, starts)
 
-    def _totals(self, setting: Setting, check: Check = never_stop) -> list[int]:
-        return self._collection.totals(self.features.weights(setting), check)
+    def _totals(self, setting: Setting) -> list[int]:
+        return self._collection.totals(self.features.weights(setting), never_stop)
 
     @cached_by_weights
     def undecided(self, problem: Problem) -> _native.OpenRanks:
@@ -228,10 +246,8 @@ class RankedCandidates(RescoringObjective, RankingObjective):
         return self._fit(problem, self.features.table)
 
     def landscape(self, problem: Problem) -> Landscape:
-        return self._landscape(
-            problem, self.features.table, self.features.tie(problem), has_signs=True
-        )
+        return self._landscape(problem, self.features.table, self._tie(problem), has_signs=True)
 
     def scorer(self, problem: Problem, points: Floats) -> Scorer:
-        table = self.features.rough_totals(self._collection, problem, points)
+        table = self._rough_totals(problem, points)
         return lambda shares: (shares * self._rates) @ table

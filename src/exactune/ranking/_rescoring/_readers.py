@@ -14,7 +14,7 @@ import numpy as np
 from exactune._errors import InputError, LimitError, listing, located
 from exactune._io import GROUP, WEIGHT, Data, Reading, ReadOptions, Role, Source
 from exactune._text import as_utf8, read_bytes
-from exactune.ranking._readers._tables import QUERY, Ids, is_text_file
+from exactune.ranking._readers._tables import QUERY, ids_at, is_text_file
 from exactune.ranking._rescoring._examples import Candidates
 
 _LIST = "list|utt(erance)?|sent(ence)?|seg(ment)?|prompt"
@@ -120,7 +120,7 @@ def candidates_in(
             given.setdefault("amounts", {})[title] = table.floats([column], as_printed=True)[:, 0]
         # A feature such as -9999 is a real score, and no code for a missing answer.
         values = dict(zip(names, table.floats(columns, are_answers=False).T, strict=True))
-        lists = Ids(table, source[LIST]).at(range(table.size))
+        lists = ids_at(source, LIST, range(table.size))
         candidates = Candidates(values, lists, **given, as_given=options.as_given)
         weights = _by_list(candidates, source.weights(), "weight")
         groups = _by_list(candidates, source.categories(GROUP), "group")
