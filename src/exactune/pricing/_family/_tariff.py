@@ -11,7 +11,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
-from itertools import islice, pairwise
 from typing import Any, NamedTuple, cast
 
 from exactune._errors import InputError, LimitError, listing
@@ -19,7 +18,6 @@ from exactune._numbers import Number, Setting, as_text, whole
 from exactune._pickles import pickled_as
 from exactune._results import Family
 from exactune._solve import Affine, Goal, Problem, Request, Scored, Solver
-from exactune.geometry.internal import Form, constraints_of, ranges_of
 from exactune.pricing._amounts import not_negative
 from exactune.pricing._catalogue import MAX_OPTIONS, MAX_PRICES, Catalogue, Units
 from exactune.pricing._examples import Buyers, Valuations, is_table, read_rows
@@ -37,7 +35,7 @@ from exactune.pricing._readers._tariffs import read_tariff_buyers
 from exactune.pricing._rivals import Deals, Rivals
 from exactune.pricing._seller import BaselineSearch
 from exactune.pricing._solvers._branch_and_bound import StagedSolver
-from exactune.pricing._solvers._formulation import Formulation, PriceDomain
+from exactune.pricing._solvers._formulation import Formulation
 from exactune.pricing._solvers._tariffs import (
     MenuSearch,
     TariffSearch,
@@ -259,18 +257,9 @@ class TariffDefinition(PriceDefinition):
         """Return a solver that takes shorter menus first, so a longer one never does worse."""
         menu, quantities = len(self._tariffs), formulation.buyers.quantities
         longest = min(menu, tariffs_needed(len(quantities))) if are_divisible(formulation) else menu
-        # A *shear* makes the search use fee + k * unit as a coordinate in place of the fee. Here
-        # that is the payment for the most units, along which choices change less.
-        shears = {
-            fee: (unit, max(quantities[-1] - included, 0))
-            for (fee, unit), included in zip(self._tariffs, self.included, strict=True)
-        }
-        ordered = formulation.narrowed(
-            shears=shears, cutting_planes=self._symmetry_cuts(formulation.domain, quantities)
-        )
 
         def stage(length: int, *, is_exact: bool = False) -> MenuSearch:
-            shortened = ordered.narrowed(pinned=self._pinned_beyond(length))
+            shortened = formulation.narrowed(pinned=self._pinned_beyond(length))
             if is_exact and shortened.gap:
                 shortened = replace(shortened, gap=Fraction(0)).on_its_own(_SHORTER_MENU_WORK)
             return MenuSearch(shortened)
@@ -291,37 +280,6 @@ class TariffDefinition(PriceDefinition):
             for tariff in self._tariffs[length:]
             for name, leader in zip(tariff, last, strict=True)
         }
-
-    def _symmetry_cuts(self, domain: PriceDomain, quantities: Quantities) -> list[Form]:
-        """Return constraints that sort the tariffs, so that no menu is searched in two orders.
-
-        Each tariff is no dearer than the next for the least quantity, and no cheaper for the most.
-        A tariff that is never the cheapest may as well repeat another. So if all have the same
-        ranges, steps and allowances, some best menu is in this order.
-        """
-        ranges = ranges_of(domain.space)
-        steps = domain.steps or {}
-        kinds = {
-            tuple((ranges[n], steps.get(n), domain.offsets.get(n)) for n in tariff)
-            for tariff in self._tariffs
-        }
-        if len(kinds) > 1 or len(set(self.included)) > 1 or constraints_of(domain.space):
-            return []
-
-        def excess(tariff: int, other: int, quantity: Quantity) -> Form:
-            """Return how much more `tariff` charges than `other`, as a form in the prices."""
-            pairs = zip(self._units(tariff, quantity), self._units(other, quantity), strict=True)
-            # A form is a constant and then a coefficient per price, so the included units go.
-            return (Fraction(0), *(Fraction(a - b) for a, b in islice(pairs, len(ranges))))
-
-        return [
-            form
-            for first, second in pairwise(range(len(self._tariffs)))
-            for form in (
-                excess(second, first, quantities[0]),
-                excess(first, second, quantities[-1]),
-            )
-        ]
 
 
 class Tariff(Family, definition=TariffDefinition):

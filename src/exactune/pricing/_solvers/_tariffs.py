@@ -23,7 +23,7 @@ from exactune._solve import Scored
 from exactune.geometry.internal import Form, constraints_of, ranges_of
 from exactune.pricing._quantities import Quantity, are_counted
 from exactune.pricing._solvers._branch_and_bound import BoxSearch, best_of
-from exactune.pricing._solvers._formulation import Formulation, varying_prices
+from exactune.pricing._solvers._formulation import Formulation, PriceDomain, varying_prices
 
 # The sweep keeps a histogram of the fees that buyers would pay, with a bin per quantity and step.
 _MAX_BINS = 2**24
@@ -124,15 +124,21 @@ def are_divisible(menus: Formulation) -> bool:
     neighbouring payments has a fee and a unit price between those of the tariffs that serve them.
     That line is a tariff too, if all have the same ranges and step, and the quantities are 1 apart.
     """
-    domain, space = menus.domain, menus.domain.space
-    ranges = list(ranges_of(space).values())
+    domain = menus.domain
     return (
         are_counted(menus.buyers.quantities)
-        and not (menus.catalogue.has_free_goods or constraints_of(space) or domain.offsets)
-        and len(varying_prices(space)) == len(space.names)
-        and len(set(ranges[::2])) == len(set(ranges[1::2])) == 1
+        and _are_interchangeable(domain)
+        and not (menus.catalogue.has_free_goods or domain.offsets)
+        and len(varying_prices(domain.space)) == len(domain.space.names)
         and len(set((domain.steps or {}).values())) <= 1
     )
+
+
+def _are_interchangeable(domain: PriceDomain) -> bool:
+    """Say whether all tariffs have the same allowed prices, so that their order does not matter."""
+    steps, ranges = domain.steps or {}, ranges_of(domain.space)
+    kinds = [(ends, steps.get(name), domain.offsets.get(name)) for name, ends in ranges.items()]
+    return kinds[2:] == kinds[:-2] and not constraints_of(domain.space)
 
 
 def tariffs_needed(quantities: int) -> int:
@@ -288,8 +294,8 @@ def _parts_of(menus: Formulation) -> list[Formulation]:
         every = divisions(len(buyers.quantities), tariffs)
     else:
         charged = [[units[2 * i + 1] for units in options[1 + i :: count]] for i in range(tariffs)]
-        # The domain has cutting planes only where alike tariffs have been put in order.
-        every = assignments(charged, are_alike=bool(domain.cutting_planes))
+        are_alike = _are_interchangeable(domain) and charged[1:] == charged[:-1]
+        every = assignments(charged, are_alike=are_alike)
     most = min(_MAX_PARTS, _MAX_COPIED_VALUES // buyers.values.size + 1)
     few = list(islice(every, most + 1))
     return [_part(menus, cheapest) for cheapest in few] if len(few) <= most else []
