@@ -107,9 +107,12 @@ def split(task: Task, seed: int) -> tuple[Work, Callable[[dict[str, Fraction]], 
     """Return the work to tune on, and a function from a setting to its points on new data."""
     order = np.random.default_rng(seed).permutation(task.size)
     work, new = task.on(order[: task.tuned_on]), task.on(order[task.tuned_on :][:MOST_NEW])
-    request = Request(new.examples, None, Runner(1, False))
-    problem = definition_of(new.family).prepare(request, Goal.SCORE)
-    return work, lambda setting: 100 * float(problem.score(setting))
+    return work, _scorer(new.family, new.examples)
+
+
+def _scorer(family: Family, examples: Any) -> Callable[[dict[str, Fraction]], float]:
+    problem = definition_of(family).prepare(Request(examples, None, Runner(1, False)), Goal.SCORE)
+    return lambda setting: 100 * float(problem.score(setting))
 
 
 def _new_scores(task: Task, seed: int) -> list[float]:
@@ -237,15 +240,15 @@ def on_noise() -> Table:
 
 
 def errors() -> Table:
-    """The advice's held-out score less its score on fresh rows, in its own standard errors."""
+    """The stable setting's held-out score less its score on fresh rows, in its standard errors."""
     yield ["Weights", "Draws", "Mean", "Standard deviation", "Within two errors"]
     for weights in (3, 90):
         signals, misses = np.linspace(0, 2.5 / weights**0.5, weights), []
-        family, fresh = _blend(np.random.default_rng(DRAWS), 20_000, signals)
+        score = _scorer(*_blend(np.random.default_rng(DRAWS), 20_000, signals))
         for seed in range(DRAWS // 2):
-            advice = _tuned_blend(seed, signals).advice()
-            real = float(et.evaluate(family, fresh, advice.params))
-            misses.append((advice.score - real) / advice.error)
+            record = record_of(_tuned_blend(seed, signals))
+            held_out = record.cross_validate()["stable"]
+            misses.append((held_out.score - score(record.stable_setting()) / 100) / held_out.error)
         figures = f"{np.mean(misses):+.2f}", f"{np.std(misses):.2f}"
         yield [str(weights), str(len(misses)), *figures, f"{np.mean(np.abs(misses) < 2):.0%}"]
 

@@ -230,3 +230,15 @@ def test_a_metrics_slopes_are_its_differences(metric):
     cells = np.random.default_rng(0).random((4, 4)) * np.outer([1, 1, 0, 0], [1, 1, 1, 0])
     means = cells[:classes, :classes].ravel()
     assert objective.slopes(means) * (means > 0) == pytest.approx(_gradient(objective, means))
+
+
+def test_only_a_setting_that_differs_between_folds_gets_a_wider_error():
+    result = et.tune(*blend(0, [0] * 3), n_jobs=1)
+    held_out = result.cross_validate()
+
+    def binomial_error(name):
+        rows = record_of(result).validation().unit_count
+        return (held_out[name].score * (1 - held_out[name].score) / (rows - 1)) ** 0.5
+
+    assert held_out["equal"].error == pytest.approx(binomial_error("equal"))
+    assert 1.02 < held_out["optimum"].error / binomial_error("optimum") < 2**0.5

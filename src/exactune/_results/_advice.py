@@ -110,13 +110,13 @@ def advise(
             reason += ", and no setting close by does as well."
             name = name if name == YOURS else STABLE
             setting = settings[name]
-    score, error = validation.estimate(validation.scores(name) - loss)
+    score, error = validation.score(name)
     params = validation.definition.as_params(setting)
     if outcomes := validation.outcomes(name):
         shown = (f"{n} is {with_error(each, ScoreStyle(n))}" for n, each in outcomes.items())
         reason += f" The advice's held-out {', and its '.join(shown)}."
     held_out = {n: (mean, error) for n, (mean, error) in outcomes.items()}
-    return Advice(name, params, reason, score, error, (*doubts, *warnings), held_out)
+    return Advice(name, params, reason, score - loss, error, (*doubts, *warnings), held_out)
 
 
 def advisable(
@@ -174,7 +174,9 @@ def _choose(validation: Validation, baselines: list[str]) -> tuple[str, str, lis
         reason = "It suits many reweightings of the examples, and there is no baseline to beat."
         return tuned, reason, []
     rival = _rival(validation, rivals)
-    gain, margin = validation.gain(tuned, over=rival), validation.margin()
+    # The stable setting and the smooth fit each have a chance to unseat the user's by luck.
+    candidates = 2 if rival == YOURS and FITTED in baselines else 1
+    gain, margin = validation.gain(tuned, over=rival), validation.margin(candidates)
     found = _in_words(validation, tuned, rival)
     doubts = _tie_doubts(validation, tuned, rival)
     if (worth := validation.independent_examples) < 2:
@@ -186,7 +188,7 @@ def _choose(validation: Validation, baselines: list[str]) -> tuple[str, str, lis
         return tuned, f"{found}.", doubts
     if (-gain).exceeds(margin):
         return rival, f"{found}, which is a loss.", doubts
-    doubts.insert(0, more_needed(validation, gain))
+    doubts.insert(0, more_needed(validation, gain, candidates))
     is_established = rival == YOURS or validation.definition.has_expert_baselines
     tolerated = margin if FITTED in baselines else _TOLERATED_DEFICIT
     if is_established or not gain.exceeds(-tolerated):

@@ -122,7 +122,8 @@ def _by_held_out_scores(results: dict[str, Result], folds: int, seed: int) -> Co
         own = validations[name]
         return own.scores_in_use(setting) if is_in_tool else own.scores(setting)
 
-    scores = {n: scores_of(n, record_of(each).advice(seed).name) for n, each in results.items()}
+    advised = {name: record_of(each).advice(seed).name for name, each in results.items()}
+    scores = {name: scores_of(name, setting) for name, setting in advised.items()}
     # The choices that do worse than an untuned method, each with the words for that method. A
     # method that the user's limits rule out does not count.
     outdone = {
@@ -163,7 +164,10 @@ def _by_held_out_scores(results: dict[str, Result], folds: int, seed: int) -> Co
             reason = f"Choose {best}: it leads {second} by {shown}, within the noise."
     if is_in_tool:
         reason += f" All were run in {first.tool}."
-    standings = {n: _Figures(*first.estimate(scores[n]), *gain(n, best)) for n in scores}
+    standings = {}
+    for name, setting in advised.items():
+        own = first.estimate(scores[name]) if is_in_tool else validations[name].score(setting)
+        standings[name] = _Figures(*own, *gain(name, best))
     return Comparison(results, best, reason, standings)
 
 

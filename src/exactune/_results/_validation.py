@@ -6,6 +6,7 @@ Those settings have names: `OPTIMUM`; `STABLE`, which suits many reweightings of
 *part*, such as a sequence, are not independent, so they stay in one fold.
 """
 
+import math
 from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -134,6 +135,20 @@ class Validation:
         by_unit = np.bincount(self._units, self._shares * (values - mean)).astype(float)
         return Estimate(mean, (count / (count - 1) * dot(by_unit, by_unit)) ** 0.5)
 
+    def score(self, name: str) -> Estimate:
+        """Return a setting's held-out score, with an error that also covers the luck of tuning.
+
+        An example sways the other folds' settings as they sway its score. So the part of the
+        variance that comes from the folds' disagreement counts twice.
+        """
+        (mean, error), settings = self.estimate(self.scores(name)), self._settings(name)
+        if all(each == settings[0] for each in settings):
+            return Estimate(mean, error)
+        alike = held_out_scores(self.resampler.problem, settings[:1] * len(settings), self.tests)
+        # The difference of two settings' scores has that part of the variance twice.
+        swing = self.estimate(self.scores(name) - alike).error
+        return Estimate(mean, math.hypot(error, min(swing / 2**0.5, error)))
+
     def difference(self, scores: Floats, others: Floats) -> Estimate:
         """Return by how much the first scores are better, example by example."""
         return self.estimate(self.definition.sign * (others - scores))
@@ -162,7 +177,7 @@ class Validation:
         best = min(rivals, key=lambda s: self.definition.sign * dot(self._shares, s), default=None)
         return {
             name: HeldOut(
-                *self.estimate(self.scores(name)),
+                *self.score(name),
                 *((None, None) if best is None else self.difference(self.scores(name), best)),
             )
             for name in (OPTIMUM, STABLE, *self.baselines)
