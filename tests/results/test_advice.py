@@ -9,6 +9,7 @@ from scipy import stats
 from sklearn.metrics import pairwise_distances
 
 import exactune as et
+from exactune._results import record_of
 from exactune._results._resampler import _gradient
 from exactune._results._validation import Estimate, Validation, t_quantile
 from exactune.alignment import Aligner, Pair
