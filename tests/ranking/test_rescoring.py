@@ -120,6 +120,14 @@ def test_a_cost_cannot_take_the_weight_1_unasked():
     assert read.reading.facts["features"] == ["body", "title"]
 
 
+def test_a_feature_with_a_budget_does_not_lead():
+    features, lists, gains = noisy()
+    read = read_candidates(features | {"list": lists, "gain": gains}, amounts=["title"])
+    assert read.reading.facts["features"] == ["body", "title"]
+    with pytest.raises(et.InputError, match="'title' has a budget"):
+        et.tune(Rescoring(list(features)), read, require={"title": (None, 10)})
+
+
 def test_a_feature_that_falls_only_on_its_own_may_lead():
     """The noise in `a` is that of `b`, so a - b is the gain, although `a` alone falls with it."""
     _, lists, gains = noisy(200)

@@ -90,7 +90,7 @@ class RescoringDefinition(Definition):
         decided.restore_decided({"scored_by": list(candidates._judged)[-1], "signed": signed})
         domain = undecided_domain(self._searched(features, request), request, goal)
         if goal is Goal.TUNE and not candidates._as_given:
-            self._refuse_a_leading_cost(candidates, features)
+            self._refuse_a_leading_cost(candidates, features, request)
             _refuse_a_telling_order(candidates, domain.space)
         if self.metric is None:
             objective = FirstCandidates(decided, candidates, features)
@@ -119,20 +119,29 @@ class RescoringDefinition(Definition):
                 "counts; give Candidates some amounts, and Rescoring no metric"
             )
 
-    def _refuse_a_leading_cost(self, candidates: Candidates, features: Features) -> None:
-        """Refuse the weight 1 for a feature that needs a negative one, alone and among the rest."""
+    def _refuse_a_leading_cost(
+        self, candidates: Candidates, features: Features, request: Request
+    ) -> None:
+        """Refuse to give the weight 1, unasked, to a feature that needs a negative one."""
         first, count = self.space.names[0], len(self.space.names)
-        if (
-            self.is_a_list
-            and candidates._trend(first) < _COST_TREND
+        if not self.is_a_list:
+            return
+        if any(each.name == first and each.direction < 0 for each in request.requirements):
+            symptom = "has a budget"
+        # A feature that falls with the merit on its own may still rise with it beside the others.
+        elif (
+            candidates._trend(first) < _COST_TREND
             and features.fit_to_the_best(np.ones(len(candidates)), np.zeros(count))[0] < 0
         ):
-            refuse_doubt(
-                f"{first!r} is lower for better candidates, as a cost is, but the first feature "
-                "has the weight 1; put another first, or fix its weight at -1, as in --features "
-                f"{first}=-1,... or {{{first!r}: -1, ...}}",
-                as_given=False,
-            )
+            symptom = "is lower for better candidates"
+        else:
+            return
+        refuse_doubt(
+            f"{first!r} {symptom}, like a cost, but the first feature has the weight 1; put "
+            f"another first, or fix its weight at -1, as in --features {first}=-1,... or "
+            f"{{{first!r}: -1, ...}}",
+            as_given=False,
+        )
 
     def _searched(self, features: Features, request: Request) -> Space:
         """Return the space with a range for each open weight that has no limits."""

@@ -86,12 +86,12 @@ class Features:
                 keys = lists[rows] + sum(x * own[rows] for x, (n, own) in pairs if n not in chosen)
                 order = keys.argsort()
                 equal = np.flatnonzero(np.diff(keys[order]) == 0)
-                twins = rows[order[equal]], rows[order[equal + 1]]
-                if any(np.subtract(*map(self._columns[name].take, twins)).any() for name in chosen):
+                twins = rows[order[np.array([equal, equal + 1])]]
+                if any(np.diff(self._columns[name][twins], axis=0).any() for name in chosen):
                     yield chosen
             if count == len(names):
                 # Only these rows can be alike in still more features.
-                rows = np.union1d(*twins)
+                rows = np.unique(twins)
 
     def fit_to_the_best(self, shares: Floats, signs: Floats) -> Floats:
         """Fit the chance of each list's best candidates. A list counts by what is at stake."""

@@ -138,10 +138,11 @@ def _with_a_leader(candidates: Candidates) -> list[str]:
     """Return the features' names, led by one that suits the weight 1.
 
     That is the first that clearly rises with the merit, or else the first that varies and does not
-    clearly fall.
+    clearly fall. An amount comes last, since a budget may need a negative weight on it.
     """
     varying = [name for name, own in candidates._features.items() if candidates._ranges(own).any()]
-    leader = max(varying, key=lambda name: np.sign(candidates._trend(name)), default=None)
+    fitness = {n: (n not in candidates._amounts, np.sign(candidates._trend(n))) for n in varying}
+    leader = max(varying, key=fitness.__getitem__, default=None)
     return sorted(candidates._features, key=lambda name: name != leader)
 
 
