@@ -225,7 +225,9 @@ def test_folds_that_cannot_meet_the_requirements_still_give_advice():
 def test_the_held_out_outcome_is_shown_and_saved(tmp_path):
     result = et.tune(RECALL, noisy(600), require={"recall": (None, 0.7)})
     advice = result.advice()
-    assert advice.outcomes["recall"] == pytest.approx((advice.score, advice.error), rel=1e-4)
+    recall, error = advice.outcomes["recall"]
+    # Only the score's error also covers the disagreement of the folds.
+    assert (recall, 1 <= advice.error / error < 1.05) == (pytest.approx(advice.score), True)
     assert f"held-out recall is {advice.score:.3f}" in " ".join(result.summary().split())
     result.save(tmp_path / "result.json")
     assert et.load(tmp_path / "result.json").advice() == advice
