@@ -168,7 +168,7 @@ def test_the_curve_is_drawn_in_totals_and_is_on_the_page(tmp_path):
     result = et.tune(family, [[10], [4]], weights=[30, 10], step=1, **QUIET)
     result.report(tmp_path / "page.html")
     page = (tmp_path / "page.html").read_text()
-    assert 'alt="Profit against the share served"' in page
+    assert 'aria-label="Profit against the share served"' in page
     assert "&lt;Z&gt;" in page.partition("Who buys from whom")[2]
     curve, axes = profit_by_share(result), Figure().add_subplot()
     assert curve.plot(axes) is axes.figure
