@@ -30,6 +30,8 @@ constexpr std::size_t kGroupsToChooseAnEdge = 16;
 // units of about 10 ns.
 constexpr double kMostParts = 200;
 constexpr std::size_t kMostWork = 4'000'000;
+// Halving never parts boundaries that meet, so fewer comparisons than this are left to exact cuts.
+constexpr std::size_t kLeastToHalve = 6;
 // What `halve` returns when it cannot show the wanted loss. No real loss is negative.
 constexpr double kFailed = -1;
 
@@ -143,6 +145,7 @@ struct LinearRelaxation::Loops {
   double halve(const Comparisons& comparisons, int depth) {
     // A halving takes about two units of work per three comparisons, and 40 besides.
     owner.work_ += 2 * comparisons.count / 3 + 40;
+    if (comparisons.count < kLeastToHalve) return kFailed;
     if (depth == kMostHalvings || owner.work_ > kMostWork) return kFailed;
     std::array<Part, 2> parts;
     std::array<Losses, 2> losses;
