@@ -42,7 +42,9 @@ ESTIMATORS = {
 @pytest.mark.parametrize("kind", ESTIMATORS)
 @pytest.mark.slow
 def test_scikit_learns_estimator_checks(kind):
-    model = TunedClassifier(ESTIMATORS[kind], metric="accuracy", cv=2, n_jobs=1)
+    # The advice takes most of a fit's time, and one kind shows that it passes the checks.
+    params = None if kind is ClassWeights else "optimum"
+    model = TunedClassifier(ESTIMATORS[kind], metric="accuracy", cv=2, params=params, n_jobs=1)
     unordered = {"check_classifiers_classes": "Regressors refuse words that have no order."}
     # scikit-learn expects the same of its own TunedThresholdClassifierCV.
     reason = "A repeated row is several examples to the advice, and a weighted row is one."

@@ -278,9 +278,7 @@ def test_the_curve_has_the_best_score_under_each_limit(tmp_path):
         assert point.score == slow.best("recall", labels, allowed, None, 2)
     assert list(curve.plot().axes[0].lines[0].get_ydata()) == [float(x.score) for x in curve.points]
     result.report(tmp_path / "page.html")
-    titles = re.findall(
-        r'alt="The best recall against (\w+)"', (tmp_path / "page.html").read_text()
-    )
+    titles = re.findall(r"<h2>The best recall against (\w+)", (tmp_path / "page.html").read_text())
     assert titles == list(require)
     with pytest.raises(et.InputError, match="'recall' is no required outcome"):
         result.trade_off("recall")
