@@ -159,7 +159,7 @@ def test_bad_input_is_named(make, error, message):
         make()
 
 
-@pytest.mark.parametrize(("helped", "opening"), [(1, 6), (40, 2)])
+@pytest.mark.parametrize(("helped", "opening"), [(1, 4), (40, 2)])
 def test_the_stable_setting_moves_toward_the_default_unless_the_lead_is_clear(helped, opening):
     # Only gaps far cheaper than BLAST's recover the first kind of pair, and any do for the second.
     rows = [("WW-KACCWW", "WWAK-CCWW")] * helped

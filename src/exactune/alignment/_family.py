@@ -6,15 +6,16 @@ late, by `for_examples`, because the default matrix depends on whether the pairs
 """
 
 import copy
-import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, Self
 
+import numpy as np
+
 from exactune._checks import never_stop
 from exactune._errors import InputError, LimitError, located, require_choice
-from exactune._numbers import Number, Setting, as_text, from_text, to_text
+from exactune._numbers import Number, Setting, as_text, from_text, power_of_ten, to_text
 from exactune._report import ScoreStyle
 from exactune._results import (
     PYTHON,
@@ -58,9 +59,9 @@ MAX_MAPPED_LENGTH = 5_000
 _MAPPING_WORK_WITH_TERMS = 12
 # A read mapper takes only whole costs, and a few hundred reads use up the usual work for a step.
 _PATIENCE_FOR_MAPPERS = 10
-# The stable setting moves toward a tool's default by at most this share of the way. It moves by
-# this number over the square of the optimum's lead in standard errors, so a clear lead is kept.
-_MOST_SHRINKAGE, _SHRINKAGE = 0.5, 8
+# The stable setting moves this share of the way to a tool's default, which does better on new data.
+# The share falls to 0 as the optimum's lead grows between these numbers of standard errors.
+_SHRINKAGE, _CLEAR_LEADS = 0.25, (3, 6)
 
 TOOLS = ["biopython", "parasail", "needle", "blast", *MAPPERS, "matrix"]
 
@@ -251,11 +252,11 @@ class AlignerDefinition(StepwiseDefinition):
         default = baselines[name].setting
         own, its = (problem.objective.statistics(problem, each)[:, 0] for each in (best, default))
         leads = resampler.bootstrap(chosen, 100, seed) @ (own - its)
-        share = min(_SHRINKAGE * leads.var() / (leads.mean() ** 2 or 1), _MOST_SHRINKAGE)
+        share = np.interp(leads.mean() / (leads.std() + 1e-12), _CLEAR_LEADS, (_SHRINKAGE, 0))
         shrunk = dict(stable)
         for name, (low, high) in ranges_of(space).items():
             if low < high:
-                unit = steps.get(name) or Fraction(10) ** (round(math.log10(high - low)) - 3)
+                unit = steps.get(name) or power_of_ten((high - low) / 300)
                 move = Fraction(share) * (default[name] - stable[name])
                 shrunk[name] = round((stable[name] + move) / unit) * unit
         return shrunk if share and shrunk in problem.domain else stable
