@@ -92,3 +92,11 @@ def test_markets_that_are_served_side_by_side_equal_enumeration(demand, ties):
     known = item_shop(markets, 2, demand, [1, 2], [1, 0], ties)
     for a, b in rng.integers(0, 9, (5, 2)).tolist():
         assert et.evaluate(known.family, markets, {"a": a, "b": b}) == known.profit([a, b])
+
+
+def test_prices_that_are_no_decimals_keep_their_buyers_as_floats():
+    values = [[3, 17, 18, 26], [3, 8, 12, 27], [1, 13, 14, 14], [9, 13, 18, 19]]
+    values += [[4, 9, 28, 29], [9, 11, 20, 24], [17, 17, 19, 27], [2, 4, 15, 21]]
+    result = et.tune(Tariff(), values, **QUIET)
+    assert result.exact_params == {"fee": Fraction(19, 3), "unit": Fraction(10, 3)}
+    assert float(et.evaluate(Tariff(), values, result.params)) == pytest.approx(18)

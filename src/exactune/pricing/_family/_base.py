@@ -34,7 +34,7 @@ class _Unquoted(str):
     __repr__ = str.__str__
 
 
-class PriceDefinition(Definition, Seller):
+class PriceDefinition(Seller, Definition):
     """A `Seller` that can be tuned, applied, resampled, saved and reported on."""
 
     score_style = ScoreStyle("profit", is_money=True)
