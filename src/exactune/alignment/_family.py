@@ -262,9 +262,7 @@ class AlignerDefinition(StepwiseDefinition):
         return shrunk if share and shrunk in problem.domain else stable
 
     def tool_for(self, examples: Sequence[Pair]) -> str:
-        """Return the outside tool that can score these pairs too, or "" if there is none."""
-        can_run = not self.mapper and _tools.fits_biopython(self.model, examples)
-        return "Biopython" if can_run else ""
+        return "" if self.mapper or not _tools.fits_biopython(self.model, examples) else "Biopython"
 
     def scores_in_tool(self, examples: Sequence[Pair], setting: Setting) -> Sequence[float]:
         return _tools.accuracies_in_biopython(self.model, examples, setting)
@@ -341,8 +339,8 @@ class AlignerDefinition(StepwiseDefinition):
 class Aligner(Family, definition=AlignerDefinition):
     """An aligner of two sequences, whose costs `tune` fits to alignments that you trust.
 
-    It finds the cheapest alignment. The score is the share of the true pairs of residues that this
-    alignment holds, averaged over the examples, each of which is a `Pair`.
+    The score is the share of the true pairs of residues that the cheapest alignment holds,
+    averaged over the examples, each of which is a `Pair`.
 
     Each cost is a number, which fixes it, or a range `(low, high)`, which makes it a parameter. The
     ranges bound only the search: baselines, `evaluate` and `apply` may use costs outside them.

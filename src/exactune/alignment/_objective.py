@@ -5,8 +5,7 @@ convex *regions*, or cells, in each of which one alignment is the cheapest. `Pai
 them in native code. Its two subclasses find them by the paper's slower methods.
 
 A *form* is an affine function of the free parameters: a constant, and then their coefficients.
-A `ReducedSpace` lists those as `free`, and has every tuned cost as a form in `forms`. *Work* is an
-estimate of the seconds that a typical core takes.
+*Work* is an estimate of the seconds that a typical core takes.
 """
 
 import math
@@ -166,7 +165,7 @@ class PairInstance(WholeCostInstance):
     of true pairs of residues that the cheapest alignment recovers.
 
     `ties_help` says that the most accurate of several cheapest alignments counts, and not the least
-    accurate. A `check` is called now and then, and raises to stop the work.
+    accurate.
     """
 
     def __init__(self, pair: Pair, model: CostModel, *, ties_help: bool) -> None:
@@ -177,8 +176,6 @@ class PairInstance(WholeCostInstance):
         self._task = _native.AlignmentTask(
             self._a, self._b, pair._partners, model.substitutions, *rules
         )
-        # For the shared solvers: the least possible cost, the work of one run, and the factor that
-        # turns a cost into an accuracy.
         self.ideal_cost = -pair._scored
         self.run_work = _RUN_WORK + _RUN_WORK_PER_ENTRY * len(self._a) * len(self._b)
         self.score_per_cost = Fraction(-1, pair._scored) if pair._scored else Fraction(0)
@@ -232,12 +229,10 @@ class PairInstance(WholeCostInstance):
         return Outcome(rows, features | paid)
 
     def cells(self, reduced: ReducedSpace, check: Check) -> Cells:
-        """Return the regions of the costs, each of which has one cheapest alignment."""
         return self._envelope(reduced, check, math.inf)
 
     @property
     def map_size(self) -> float:
-        """A guess of the work of mapping this pair, only for comparison with other pairs."""
         return math.pow(len(self._a) * len(self._b) + 1, 1.5)
 
     def fill_map(

@@ -151,10 +151,6 @@ def trace(
     return cells
 
 
-def _is_close(a: Fraction, b: Fraction) -> bool:
-    return a == b or math.isclose(as_float(a), as_float(b), rel_tol=1e-9, abs_tol=1e-14)
-
-
 def _check_on_floats(
     function: Function, example: Any, reduced: ReducedSpace, cell: _native.Polytope, score: Score
 ) -> str:
@@ -166,7 +162,8 @@ def _check_on_floats(
     def difference(point: Sequence[Fraction]) -> str:
         setting = reduced.setting(point)
         traced = value_at(as_point(score), point) if len(score) > 2 else as_point(score)[0]
-        if _is_close(plain := run_on_floats(function, example, setting), traced):
+        plain = run_on_floats(function, example, setting)
+        if math.isclose(as_float(plain), as_float(traced), rel_tol=1e-9, abs_tol=1e-14):
             return ""
         return (
             f"at {as_floats(setting)} the function scores {rounded_text(plain, 9)} on plain "

@@ -8,7 +8,7 @@ import os
 import re
 import reprlib
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -216,8 +216,8 @@ class _Sample:
     def add_reads(self, reads: Reads, path: Path) -> None:
         reads.check(as_given=self.as_given)
         self._used["reads"] += self.take(
-            self._pair(row, reference, name, contig, f"{path}, read {name}")
-            for name, contig, row, reference in reads.aligned
+            self._pair(rows, (name, contig), f"{path}, read {name}", None)
+            for name, contig, *rows in reads.aligned
         )
         self._counts.update({f"Records left out, {why}": n for why, n in reads.left_out.items()})
         self._counts["Files of a mapper's output, used as given"] += bool(reads.mapper)
@@ -235,7 +235,7 @@ class _Sample:
             self._counts["Families that look unaligned, used as given"] += 1
         rows, ids = family.rows, family.ids
         pairs = (
-            self._pair(rows[i], rows[j], ids[i], ids[j], name, family)
+            self._pair((rows[i], rows[j]), (ids[i], ids[j]), name, family)
             for i, j in _shuffled_pairs(len(rows), seed, most)
         )
         taken = self.take(pairs, most)
@@ -249,22 +249,16 @@ class _Sample:
         self.take(piece for pair in whole_pairs for piece in pieces(pair, window))
 
     def _pair(
-        self,
-        a: str,
-        b: str,
-        id_a: str,
-        id_b: str,
-        group: str,
-        family: MultipleAlignment | None = None,
+        self, rows: Sequence[str], ids: Sequence[str], group: str, family: MultipleAlignment | None
     ) -> Pair:
-        """Make a pair of the rows `a` and `b`, whose scored columns follow `core`."""
+        """Make a pair of two rows, whose scored columns follow `core`."""
         by_case = self.core == "upper" or (family and family.has_inserts)
-        pair = Pair(a, b, "upper" if by_case else "all")
+        pair = Pair(rows[0], rows[1], "upper" if by_case else "all")
         if self.core == "rf":
             if not family or family.reference_line is None:
                 raise InputError("core='rf' needs a Stockholm '#=GC RF' line")
             pair._score_columns([mark not in GAPS + "_" for mark in family.reference_line])
-        return named(pair, f"record {id_a!r}", f"record {id_b!r}", group)
+        return named(pair, f"record {ids[0]!r}", f"record {ids[1]!r}", group)
 
     def reading(self, formats: list[str]) -> Reading:
         """Return the notes and facts that tell the user how the files were read."""
@@ -278,8 +272,7 @@ class _Sample:
         ]
         if self.core == "all" and not (counts[_A2M] or used["reads"]):
             rows = "".join(row for pair in self.pairs for row in pair._rows)
-            has_both_cases = rows not in (rows.upper(), rows.lower())
-            if has_both_cases:
+            if rows not in (rows.upper(), rows.lower()):
                 notes.append("Lower case is scored too; to leave it out, pass --core upper")
         facts = {"unscored_pairs": counts[_UNSCORED], "formats": formats, "counts": dict(counts)}
         return Reading(notes, facts=used | facts)

@@ -3,9 +3,6 @@
 `parse_families` recognises the format, rewrites the valid files that Biopython would refuse, and
 lets Biopython parse them. FASTA's aligned variant A2M needs more: upper case and "-" form its
 *match columns*, which all rows share. Lower case marks *inserts* between them, which dots may pad.
-
-Input that only looks wrong goes to `refuse_doubt`, which raises an error unless the user has passed
-`as_given`.
 """
 
 import io

@@ -1,8 +1,6 @@
 """Reading SAM, BAM and MAF files, which align each read to its place in a reference.
 
-Tuning needs true alignments, as read simulators such as ART and pbsim write them. A file that only
-looks wrong, such as a read mapper's output, goes to `refuse_doubt`, which raises an error unless
-the user has passed `as_given`.
+Tuning needs true alignments, as read simulators such as ART and pbsim write them.
 
 A SAM record gives its alignment as a CIGAR, such as 5S20M1I30M: lengths, each with an operation. M,
 = and X align letters of both sequences, I has letters of the read alone, and D of the reference

@@ -21,6 +21,7 @@ class CustomDefinition(StepwiseDefinition, CellFinder):
     has_chosen_ranges = True
     # Weights must add up to 1 as given, since a function may compare their sum with a constant.
     takes_ratios = False
+    objective = CustomObjective
 
     def __init__(
         self, function: Callable[..., Any], space: Space, *, direction: str, version: str | None
@@ -38,7 +39,7 @@ class CustomDefinition(StepwiseDefinition, CellFinder):
         return f"{self.name}({name}, {self.space!r}, direction={self._direction!r})"
 
     def prepare(self, request: Request, goal: Goal) -> Problem:
-        return CustomObjective.problem(self, request, goal)
+        return self.objective.problem(self, request, goal)
 
     def instance(self, example: Any, index: int, method: str = "auto") -> Instance:
         return CustomInstance(self, example, index)

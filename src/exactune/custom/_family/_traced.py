@@ -13,7 +13,7 @@ from typing import Any, cast
 
 from exactune._checks import Check
 from exactune._numbers import Setting, as_float, as_floats, setting_as_text
-from exactune._solve import Goal, Problem, Request, Scored, WeightedExamples
+from exactune._solve import Problem, Scored, WeightedExamples
 from exactune.custom._family._base import CustomDefinition, CustomFamily
 from exactune.custom._maps import MapJob, ScoreTable
 from exactune.custom._objective import LINE_WORK, CellFinder, CustomInstance, CustomObjective
@@ -109,14 +109,11 @@ class TracedDefinition(CustomDefinition):
     """The workings of `Traced`."""
 
     work_per_run, exact_line_work = 1e-5, 8 * LINE_WORK
-    methods = ("walk",)
+    objective, methods = TracedObjective, ("walk",)
     too_many_cells = (
         f"more than {MAX_PATHS:,} cells for one example, {MAX_DEPTH:,} cuts on one path "
         f"or {MAX_CELLS:,} cells in all"
     )
-
-    def prepare(self, request: Request, goal: Goal) -> Problem:
-        return TracedObjective.problem(self, request, goal)
 
     def run(self, example: Any, setting: Setting) -> Run:
         return run_exactly(self.function, example, setting)
