@@ -12,7 +12,7 @@ from samples import seeded
 from saved_cases import CASES
 
 import exactune as et
-from exactune._results import definition_of
+from exactune._results import definition_of, record_of
 from exactune._results._ranges import good_ranges
 from exactune._results._words import ranges_sentence
 from exactune._runtime import Runner
@@ -79,6 +79,26 @@ def test_without_an_error_the_range_is_where_the_score_is_no_worse():
     ranges = et.tune(family, [0], limits={"z": (1, 1)}, n_jobs=1).ranges()
     assert (list(ranges), ranges["y"]) == (["x", "y"], (1, 3))
     assert 2 < ranges["x"][0] < 2.5 < 7 < ranges["x"][1] < 7.5
+
+
+def test_examples_that_all_score_alike_leave_no_error():
+    result = et.tune(Tariff(), [[Fraction(49, 10)]] * 21, step=0.01)
+    assert result.advice().error == 0
+    assert "costs nothing" in result.summary()
+
+
+def test_many_weights_ranges_keep_to_the_requirements(monkeypatch):
+    monkeypatch.setattr("exactune._results._ranges._FEWEST_PROBES", 40)
+    labels = LABELS % 2
+    scores = {f"m{i}": seeded(i).normal(labels, 2) for i in range(8)}
+    rows = Predictions(scores, labels)
+    family, precision = (CutPoints(list(scores), metric=x) for x in ("recall", "precision"))
+    result = et.tune(family, rows, require={"precision": (0.7, None)}, time_limit=0.05)
+    setting = record_of(result).setting_to_use()[1]
+    assert result.ranges()
+    for name, ends in record_of(result).ranges.items():
+        for end in ends:
+            assert et.evaluate(precision, rows, moved(result.space, setting, name, end)) >= 0.7
 
 
 def test_a_range_keeps_to_the_constraints():

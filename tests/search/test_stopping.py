@@ -19,8 +19,9 @@ from exactune._checks import never_stop
 from exactune._results import definition_of
 from exactune._runtime import OutOfReachError
 from exactune._runtime._budget import StopError
-from exactune._solve import Effort, Standing, _effort
+from exactune._solve import Effort, Found, Standing, _effort
 from exactune._solve._faces import FaceSolver
+from exactune._solve.heuristic._heuristic import PrimalHeuristic
 from exactune._solve.heuristic._time_sharing import TimeSharing
 from exactune._solve.maps import _objective
 from exactune.alignment import Aligner
@@ -349,6 +350,22 @@ def test_a_gap_that_hardly_closes_is_given_up_early(gap):
     with pytest.raises(OutOfReachError):
         Effort(may_give_up=True).pursue(advance)
     assert done[-1] < 5
+
+
+def test_the_default_heuristic_ends_once_its_gains_have_stopped():
+    class GainsEarly:
+        work, is_warm, is_stalled = 0, True, False
+        losses = iter([3, 2, 1] * 99)
+
+        def step(self):
+            return Found(next(self.losses), {})
+
+    heuristic, steps = PrimalHeuristic(None, None), 0
+    heuristic._strategy = GainsEarly()
+    while not heuristic.is_spent:
+        heuristic.step()
+        steps += 1
+    assert (heuristic.least_loss, 50 < steps < 60) == (1, True)
 
 
 def test_one_budget_covers_all_searches_of_a_proof():

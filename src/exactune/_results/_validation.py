@@ -133,7 +133,9 @@ class Validation:
         """Return the weighted mean, and its standard error with the units as clusters."""
         mean, count = dot(self._shares, values), self.unit_count
         by_unit = np.bincount(self._units, self._shares * (values - mean)).astype(float)
-        return Estimate(mean, (count / (count - 1) * dot(by_unit, by_unit)) ** 0.5)
+        error = (count / (count - 1) * dot(by_unit, by_unit)) ** 0.5
+        # Where all examples score alike, what is left is only the rounding of their mean.
+        return Estimate(mean, error if error > 1e-12 * abs(mean) else 0.0)
 
     def score(self, name: str) -> Estimate:
         """Return a setting's held-out score, with an error that also covers the luck of tuning.
