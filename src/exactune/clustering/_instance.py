@@ -7,10 +7,11 @@ the F1 score of all examples' pairs of points together.
 
 import copy
 import math
+import operator
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, NamedTuple, Self, cast
+from typing import Any, NamedTuple, Self, TypeAlias, cast
 
 import numpy as np
 
@@ -48,6 +49,10 @@ _RUN_WORK_PER_ENTRY, _RUN_WORK_PER_LISTED, _LISTED_PER_POINT = 7e-9, 2e-7, 8
 _UNCACHED_POINTS = 600
 # A run in single precision is about so many times as fast.
 _FLOAT_SPEED_UP = 4
+_MOST_KEPT_STEPS = 1000
+
+# A threshold as a float, which is quick to sort, and exactly, and what it adds to each statistic.
+Step: TypeAlias = tuple[float, Fraction, list[Cost]]
 
 
 class PairCounts(NamedTuple):
@@ -137,6 +142,7 @@ class LinkageInstance(WholeCostInstance):
         self.scaling = scaling_of(model, shifts, self.size, totals)
         # By space, the least loss of any threshold at its central weights, on which `cap` builds.
         self._least_losses: dict[Space, Fraction] = {}
+        self._steps: dict[object, list[Step]] = {}
         # By mapped space, the sets of used components that tied in a comparison while the others
         # did not, as bit masks. Only a face on which just those have weight can score otherwise.
         self.partial_ties: dict[Space, set[int]] = {}
@@ -197,11 +203,20 @@ class LinkageInstance(WholeCostInstance):
         """Scale a native loss by 2 ** `fraction_bits`. With no such bits it is already whole."""
         return loss * (1 << self.fraction_bits) if self.fraction_bits else loss.numerator
 
-    def costs_by_height(self, setting: Setting, check: Check) -> list[tuple[Fraction, Cost]]:
-        """Return each threshold up to the setting's at which a new cost starts, and the cost."""
+    def steps(self, setting: Setting, check: Check) -> list[Step]:
+        """Return each threshold up to the setting's at which the statistics change."""
         weights, highest, unit = self.scaling.weighting(setting)
-        steps = self._link(weights, highest, 1, True, check).loss_steps(self._scoring, unit, check)
-        return [(height, self._as_cost(loss)) for height, loss in steps]
+        if steps := self._steps.get(key := (highest, *weights)):
+            return steps
+        tree, steps, before = self._link(weights, highest, 1, True, check), [], (0, 0)
+        for height, loss in tree.loss_steps(self._scoring, unit, check):
+            after: Any = self.statistics(self._as_cost(loss))
+            steps.append((as_float(height), height, list(map(operator.sub, after, before))))
+            before = after
+        # Every fold asks again for each component alone.
+        if sum(map(bool, weights)) == 1 and len(steps) <= _MOST_KEPT_STEPS:
+            self._steps[key] = steps
+        return steps
 
     def outcome(self, setting: Setting, check: Check) -> object:
         """Return the clusters or, under the best pruning, the set of points below each merge."""

@@ -192,9 +192,8 @@ class ClusteringObjective(MapObjective):
         # k weights that add up to 1 span k - 1 dimensions, and a threshold adds one.
         varies_freely = face.dimension == kept.bit_count() - 1 + self._model.has_threshold
         # Ties are noted only by maps that this process finds, with the default method.
-        noted = [
-            e.partial_ties[problem.space] for e in instances if problem.space in e.partial_ties
-        ]
+        by_space = (each.partial_ties for each in instances if each.partial_ties)
+        noted = [ties for own in by_space if (ties := own.get(problem.space)) is not None]
         are_noted = (
             noted and problem.method == "auto" and not (runner.cache or runner.is_distributed)
         )

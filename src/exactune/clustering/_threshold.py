@@ -25,6 +25,7 @@ from exactune.geometry.internal import Space, constraints_of, ranges_of, value_a
 _WORK_PER_CALL = 0.005
 # Heights in floats that differ by a smaller share than this may really be equal.
 _NOISE = 1e-10
+_BY_HEIGHT = operator.itemgetter(0, 1)
 
 
 class RoughRuns:
@@ -78,24 +79,17 @@ def with_best_threshold(problem: Problem, examples: WeightedExamples, setting: S
     """Move a feasible setting's threshold to the middle of the widest stretch of least loss."""
     highest, instances = _allowed_range(problem.space, setting)[1], instances_of(examples)
     top = setting | {THRESHOLD: highest}
-    curves = problem.runner.map(lambda each, check: each.costs_by_height(top, check), instances)
-    # Each height at which an example's cost changes, with what that adds to the weighted sums of
-    # the statistics. The height in floats comes first, since fractions are slow to sort.
-    changes = []
-    for each, weight, curve in zip(instances, examples.weights, curves, strict=True):
-        before: Sequence[Any] = (0,) * examples.algorithm.statistic_count
-        for height, cost in curve:
-            after = each.statistics(cost)
-            change = [weight * (b - a) for a, b in zip(before, after, strict=True)]
-            changes.append((as_float(height), height, change))
-            before = after
-    changes.sort(key=operator.itemgetter(0, 1))
-    totals, losses = [0] * examples.algorithm.statistic_count, {}
-    for _, height, change in changes:
-        totals = list(map(operator.add, totals, change))
-        losses[height] = totals
-    scores = list(map(examples.score_of_totals, losses.values()))
-    loss, best = _best_stretch(problem, setting, list(losses), scores)
+    curves = problem.runner.map(lambda each, check: each.steps(top, check), instances)
+    steps = [
+        (*step, w) for w, curve in zip(examples.weights, curves, strict=True) for step in curve
+    ]
+    totals, heights, scores = [0] * examples.algorithm.statistic_count, [], []
+    for (_, height), own in groupby(sorted(steps, key=_BY_HEIGHT), _BY_HEIGHT):
+        for *_, change, weight in own:
+            totals = [total + weight * x for total, x in zip(totals, change, strict=True)]
+        heights.append(height)
+        scores.append(examples.score_of_totals(totals))
+    loss, best = _best_stretch(problem, setting, heights, scores)
     return Scored(best, loss)
 
 
