@@ -108,7 +108,7 @@ def _float_mean(examples: WeightedExamples, setting: Setting) -> float:
 class TracedDefinition(CustomDefinition):
     """The workings of `Traced`."""
 
-    work_per_run, exact_line_work = 1e-5, 8 * LINE_WORK
+    work_per_run, exact_line_work = 1e-5, 3 * LINE_WORK
     objective, methods = TracedObjective, ("walk",)
     too_many_cells = (
         f"more than {MAX_PATHS:,} cells for one example, {MAX_DEPTH:,} cuts on one path "
