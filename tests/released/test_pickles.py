@@ -50,6 +50,12 @@ EXPECTED["result_resampled"][-2] = EXPECTED["result_resampled"][-2].replace(
     "score=9.125, error=3.15155384956, gain=0.75, gain_error=0.433012701892",
     "score=8.3675, error=3.02792661459, gain=-0.00749999999999984, gain_error=0.0025",
 )
+# Errors that are worked out anew are wider for the two tuned settings, whose folds disagree.
+for case, released, wider in [
+    ("result_weights", "error=0.0397761232537", "error=0.0427972666908"),
+    ("result_step", "error=0.0595238095238", "error=0.0841793787127"),
+]:
+    EXPECTED[case][-2] = EXPECTED[case][-2].replace(released, wider, 2)
 # A supply prints as the list that it is saved as.
 for case in ("family_supply", "result_supply"):
     EXPECTED[case] = [each.replace("supply=(1, 2)", "supply=[1, 2]") for each in EXPECTED[case]]
