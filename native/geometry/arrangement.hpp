@@ -1,5 +1,5 @@
 // Two ways to list the cells of a hyperplane arrangement: by repeated cutting, and by the walk of
-// the paper in docs/paper.md. Each plane is given as an affine form that is 0 on it.
+// the paper in CITATION.cff. Each plane is given as an affine form that is 0 on it.
 #pragma once
 
 #include "geometry/polytope.hpp"

@@ -1,5 +1,5 @@
 // Lists the cells of a division of space by stepping from each cell across its facets to its
-// neighbours. The method is that of the paper in docs/paper.md.
+// neighbours. The method is that of the paper in CITATION.cff.
 #pragma once
 
 #include "geometry/symbolic_point.hpp"

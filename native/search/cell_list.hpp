@@ -1,4 +1,4 @@
-// A piecewise constant cost as a plain list of cells. The methods of the paper in docs/paper.md use
+// A piecewise constant cost as a plain list of cells. The methods of the paper in CITATION.cff use
 // this in place of `CostMap`.
 #pragma once
 

@@ -1,5 +1,5 @@
 // Finds the cells of a dynamic program by carrying them from each subproblem to the next. The
-// method is that of the paper in docs/paper.md, and the comments give its names for the steps.
+// method is that of the paper in CITATION.cff, and the comments give its names for the steps.
 #pragma once
 
 #include "search/cell_list.hpp"

@@ -76,7 +76,7 @@ class Comparison:
         return data_frame(comparison_rows(self), list(self.results)).drop(columns="name")
 
     def report(self, path: str | os.PathLike[str], *, tool: str | None = None) -> None:
-        """Write one HTML page: the table of all choices, and then the best one's `report`."""
+        """Write one HTML file: the table of all choices, and then the best one's `report`."""
         record, table = record_of(self.results[self.best]), comparison_table(self)
         write_page(Path(path), record, tool, table)
 

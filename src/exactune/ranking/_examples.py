@@ -59,7 +59,7 @@ class Query(Pickled):
     Args:
         scores: Run name to {document: score}, higher being better. A run may be left out.
         relevance: {document: grade}. Other documents have the grade 0.
-        id: The query's name on pages.
+        id: The query's name in reports.
         group: Queries of one group stay together in resampling.
         order_only: The runs whose scores stand only for an order, as negated ranks do. They can
             be fused only by rank.
