@@ -48,12 +48,14 @@ EXPECTED["export"][1] = EXPECTED["export"][1].replace("accuracy=", "score=")
 # Held-out scores that are worked out anew follow today's rule for stable prices.
 EXPECTED["result_resampled"][-2] = EXPECTED["result_resampled"][-2].replace(
     "score=9.125, error=3.15155384956, gain=0.75, gain_error=0.433012701892",
-    "score=8.3675, error=3.02792661459, gain=-0.00749999999999984, gain_error=0.0025",
+    "score=8.3675, error=3.70843759217, gain=-0.00749999999999984, gain_error=0.0025",
 )
-# Errors that are worked out anew are wider for the two tuned settings, whose folds disagree.
+# Errors that are worked out anew are wider for the tuned settings, whose folds disagree.
 for case, released, wider in [
     ("result_weights", "error=0.0397761232537", "error=0.0427972666908"),
     ("result_step", "error=0.0595238095238", "error=0.0841793787127"),
+    ("result_resampled", "error=3.03022963926", "error=3.71125820983"),
+    ("result_resampled", "error=2.56173769149", "error=2.95980010586"),
 ]:
     EXPECTED[case][-2] = EXPECTED[case][-2].replace(released, wider, 2)
 # A supply prints as the list that it is saved as.
