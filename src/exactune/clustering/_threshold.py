@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from exactune import _native
 from exactune._numbers import Floats, Setting, as_float
-from exactune._solve import Found, Problem, Scored, WeightedExamples
+from exactune._solve import Cost, Found, Problem, Scored, WeightedExamples
 from exactune.clustering._instance import instances_of
 from exactune.clustering._model import THRESHOLD
 from exactune.geometry.internal import Space, constraints_of, ranges_of, value_at
@@ -83,7 +83,8 @@ def with_best_threshold(problem: Problem, examples: WeightedExamples, setting: S
     steps = [
         (*step, w) for w, curve in zip(examples.weights, curves, strict=True) for step in curve
     ]
-    totals, heights, scores = [0] * examples.algorithm.statistic_count, [], []
+    totals: list[Cost] = [0] * examples.algorithm.statistic_count
+    heights, scores = [], []
     for (_, height), own in groupby(sorted(steps, key=_BY_HEIGHT), _BY_HEIGHT):
         for *_, change, weight in own:
             totals = [total + weight * x for total, x in zip(totals, change, strict=True)]
