@@ -6,13 +6,13 @@ from samples import random_examples, seeded
 from saved_cases import CASES, VALUES
 
 import exactune as et
-from exactune._results import definition_of
+from exactune._results import _pictures, definition_of
 from exactune._results._pictures import picture_of_result, picture_of_tiling
 from exactune.classification import Blend, Predictions
 from exactune.cli._demo_tasks import _hypotheses
 from exactune.clustering import Linkage
 from exactune.pricing import ItemPrices, Tariff
-from exactune.ranking import Rescoring
+from exactune.ranking import Fusion, Query, Rescoring
 
 EXAMPLES = random_examples(seeded(0), 3, 12)
 LINKAGES = ["ward", "single", "complete", "average"]
@@ -137,3 +137,13 @@ def test_a_notebook_shows_names_as_text():
     html = et.tune(family, examples)._repr_html_()
     assert "&lt;b&gt;=" in html
     assert "<b>" not in html
+
+
+def test_a_deep_cutoff_is_drawn_from_samples(monkeypatch):
+    monkeypatch.setattr(_pictures, "_MOST_SAMPLES", 8)
+    rng, documents = seeded(0), list(map(str, range(1000)))
+    scores = {name: dict(zip(documents, rng.random(1000), strict=True)) for name in "ab"}
+    result = et.tune(Fusion(["a", "b"], metric="map@1000"), [Query(scores, {"7": 1})] * 6)
+    picture = picture_of_result(result._record, result._record.resampler.problem)
+    assert "8 sampled settings" in picture.caveat
+    assert 0 < picture.views[0].scores.max() <= float(result.score) + 1e-12

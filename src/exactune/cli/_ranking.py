@@ -48,8 +48,8 @@ def ranking(
     queries than plain reciprocal rank fusion. --baseline, --at and --no-validate then go with
     min-max. If a run has ranks and no scores, rank is used alone.
     """
-    constants = {name: options.pop(name) for name in ("relevant", "rank_constant")}
-    fusion = partial(Fusion, metric=metric, **constants)
+    relevant, constant = options.pop("relevant"), options.pop("rank_constant")
+    fusion = partial(Fusion, metric=metric, relevant=relevant, rank_constant=constant)
     # Bad options are refused before large files are read.
     fusion(["any"])
     inputs = [{name: path} if name else path for name, path in map(named_file, runs)]

@@ -191,7 +191,7 @@ class Tuner:
                 self.result.save(self.save)
         if self.result and self.report:
             with self.output("there is no report"):
-                choices = self.comparison and comparison_table(self.comparison)
+                choices = comparison_table(self.comparison) if self.comparison else None
                 write_page(self.report, record_of(self.result), self.tool, choices, summary)
         for note in summary.left_out:
             print_note(note)

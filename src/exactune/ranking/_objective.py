@@ -53,6 +53,9 @@ _SWAP = 0.2
 _SWAPS_EACH = 10
 # The smooth fit wants a document in proportion to this power of its gain, as few ranks count.
 _SHARPNESS = 4
+# Beyond this depth, each point of a picture sorts so many documents that the picture is drawn from
+# samples if it needs more comparisons than a second allows.
+_SHALLOW, _MOST_DRAWN_COMPARISONS = 20, 10**8
 
 
 class RankingObjective(UndecidedObjective):
@@ -103,6 +106,13 @@ class RankingObjective(UndecidedObjective):
 
     def has_scorer(self, problem: Problem) -> bool:
         return True
+
+    def surface(self, problem: Problem, settings: Floats) -> Floats | None:
+        depths = np.diff(self._starts).clip(1, self.metric.cutoff)
+        comparisons = len(settings) * float(depths @ np.log2(depths))
+        if depths.max() > _SHALLOW and comparisons > _MOST_DRAWN_COMPARISONS:
+            return None
+        return super().surface(problem, settings)
 
     def _by_query(self, values: NDArray[Any]) -> Floats:
         """Add up each query's values."""
