@@ -48,8 +48,9 @@ void bind_scorers(nb::module_& module) {
                         std::vector<double> direction, const Points& distances) {
         require(origin.size() == self.parameters() && direction.size() == self.parameters());
         LineScorer::Cache cache;
-        return self.scores({std::move(origin), std::move(direction), distances}, cache,
-                           /*threads=*/1);
+        const Line line{std::move(origin), std::move(direction), distances};
+        const Points scores = self.scores(line, cache, /*threads=*/1);
+        return std::pair(scores, cache.work);
       });
 
   nb::class_<Payoffs>(module, "Payoffs")

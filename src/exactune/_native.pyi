@@ -460,8 +460,8 @@ class LineScorer:
 
     def scores(
         self, origin: Sequence[float], direction: Sequence[float], distances: Sequence[float], /
-    ) -> list[float]:
-        """Return minus the loss at `origin + t * direction`, for 32 rising distances t."""
+    ) -> tuple[list[float], float]:
+        """Return minus the loss at `origin + t * direction` for 32 rising t, and the work done."""
 
 class Payoffs:
     def __init__(

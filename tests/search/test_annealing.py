@@ -101,7 +101,7 @@ def check_lines(problem, rng):
         settings = [dict(zip(names, first + t * (last - first), strict=True)) for t in SHARES]
         plain = [-float(problem.loss(problem.score(setting))) for setting in settings]
         line = (np.array(each, dtype=float).tolist() for each in (first, last - first, SHARES))
-        assert scorer.scores(*line) == pytest.approx(plain, abs=1e-9)
+        assert scorer.scores(*line)[0] == pytest.approx(plain, abs=1e-9)
 
 
 @pytest.mark.filterwarnings("ignore:.*right on every row")

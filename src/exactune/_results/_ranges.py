@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 
 from exactune import _native
 from exactune._numbers import Floats, Setting, as_float, power_of_ten
-from exactune._solve import LandscapeObjective, Problem
+from exactune._solve import TICK, LandscapeObjective, Problem
 from exactune.geometry.internal import Range, constraints_of, contains, moved, ranges_of, weights_of
 
 # The probes may take this many seconds of a typical core for each of the first few parameters, and
@@ -34,8 +34,8 @@ _FEWEST_PROBES, _MOST_PROBES = 6, 24
 _SLIGHT = Fraction(1, 2**30)
 # The shares of the way to each end that a first line scans. A line has 32 points for both ends.
 _SCANNED = np.array([0, *np.geomspace(1e-5, 1, 15)])
-# The work of a parameter's two lines, for each candidate and for each of its features.
-_LINES_PER_CANDIDATE, _LINES_PER_FEATURE = 3e-8, 1e-9
+# Long lines are slow, so a scan first goes only this many times as far as the last parameter's did.
+_FURTHER = 4
 # All lines may take this work, and this share of the search's.
 _LINES_BUDGET, _LINES_SHARE_OF_SEARCH = 1, 0.8
 
@@ -60,8 +60,7 @@ def good_ranges(
     if is_short and isinstance(objective, LandscapeObjective) and not problem.requirements:
         scorer = objective.landscape(objective.profile(problem)).scorer
         budget = _LINES_BUDGET + _LINES_SHARE_OF_SEARCH * search_work
-        each = scorer.candidates * (_LINES_PER_CANDIDATE + _LINES_PER_FEATURE * len(setting))
-        return _by_lines(problem, scorer, setting, names[: int(budget / (each or 1e-9))], tolerance)
+        return _by_lines(problem, scorer, setting, names, tolerance, budget)
     # Where a few runs cost more than that, even one range would far outlast the search.
     if allowed < _FEWEST_PROBES / 2 or not names:
         return {}
@@ -98,6 +97,7 @@ def _by_lines(
     setting: Setting,
     names: list[str],
     tolerance: float,
+    budget: float,
 ) -> dict[str, Range]:
     """Scan toward both ends of each parameter, and again where the score falls short."""
     space, ends, found = problem.space, ranges_of(problem.space), {}
@@ -108,17 +108,21 @@ def _by_lines(
 
     def count_good(direction: Floats, distances: Floats) -> NDArray[np.intp]:
         """Count the good distances in each of two rows, which go outward from 0."""
+        nonlocal budget
         line = [*distances[0, ::-1], *distances[1]]
-        scores = np.array(scorer.scores(origin.tolist(), direction.tolist(), line))
+        scores, ticks = scorer.scores(origin.tolist(), direction.tolist(), line)
+        budget -= ticks * TICK
         points = origin + np.outer(line, direction)
         slacks = np.hstack([points - lows, highs - points, forms[:, 0] + points @ forms[:, 1:].T])
-        is_good = (scores >= least) & (slacks.min(axis=1) >= -1e-14)
+        is_good = (np.array(scores) >= least) & (slacks.min(axis=1) >= -1e-14)
         outward = np.array([is_good[15::-1], is_good[16:]])
         return np.asarray(np.logical_and.accumulate(outward, axis=1).sum(axis=1).clip(min=1))
 
-    own = scorer.scores(origin.tolist(), [0] * len(origin), [0] * 32)[0]
-    least = own - tolerance - 1e-12 * abs(own)
+    (own, *_), _ = scorer.scores(origin.tolist(), [0] * len(origin), [0] * 32)
+    least, reach = own - tolerance - 1e-12 * abs(own), 1.0
     for name in names:
+        if budget < 0:
+            break
         start, step = setting[name], (problem.domain.steps or {}).get(name)
         # As in `moved`, the other weights make room by how far each is above its lower limit.
         is_own = np.array(space.names) == name
@@ -126,11 +130,16 @@ def _by_lines(
         room = (origin - lows if (origin > lows)[others].any() else highs - lows) * others
         direction = is_own - room / (room.sum() or 1)
         ways = np.array([[float(end - start)] for end in ends[name]])
-        counts = count_good(direction, ways * _SCANNED)
+        for scanned in (np.outer([1, reach], _SCANNED), np.outer([1, 1], _SCANNED)):
+            counts = count_good(direction, ways * scanned)
+            if counts[1] < len(_SCANNED) or reach == 1:
+                break
         if counts.max() == 1 and not step:
             continue
+        last_good, first_bad = (scanned[[0, 1], at] for at in (counts - 1, counts.clip(max=15)))
+        reach = min(_FURTHER * first_bad[1], 1)
         # The score is jagged, so the second line runs the very decimals that may be reported.
-        shares = np.linspace(_SCANNED[counts - 1] / 2, _SCANNED[counts.clip(max=15)], 15, axis=1)
+        shares = np.linspace(last_good / 2, first_bad, 15, axis=1)
         lower, upper = (
             sorted([start, *(_round_value(start, end, step, Fraction(x)) for x in row)])
             for end, row in zip(ends[name], shares, strict=True)

@@ -56,7 +56,7 @@ from exactune._solve._solver import (
 )
 from exactune._solve._undecided import UndecidedObjective, undecided_domain
 from exactune._solve.heuristic._evolution import EvolutionStrategy
-from exactune._solve.heuristic._landscape import Follower, Landscape, LandscapeObjective
+from exactune._solve.heuristic._landscape import TICK, Follower, Landscape, LandscapeObjective
 from exactune._solve.heuristic._posterior import stable_setting
 from exactune._solve.heuristic._rounding import Rounding
 from exactune._solve.heuristic._smooth_fit import (
