@@ -68,6 +68,10 @@ def softmax_fit(
     targets, totals = targets[rows] / scale, totals[lists] / scale
 
     def by_list(values: Floats) -> Floats:
+        if sizes.min() == sizes.max():
+            # On short lists, such as a classifier's classes, a product is many times quicker.
+            sums = values.reshape(-1, sizes[0]) @ np.ones(sizes[0])
+            return sums.reshape(*values.shape[:-1], -1)
         return np.add.reduceat(values, firsts, axis=-1)
 
     table = np.multiply(features.take(rows, axis=0).T, flips[:, None], order="C")
