@@ -89,6 +89,8 @@ Side ArgmaxRule::Narrower::weighted_side(std::size_t row, int a, int b, Signs& s
   const int classes = rule_.metric_.classes();
   const double own = rule_.scores_[row * classes + a], other = rule_.scores_[row * classes + b];
   const auto work_out = [&] {
+    // A polytope of many classes' weights has far more vertices than `Signs` allows for.
+    signs.work += signs.pairs();
     signs.clear();
     const int first = signs.add(form_of(row, a));
     return signs.compare(first, signs.add(form_of(row, b)));

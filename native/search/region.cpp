@@ -1,6 +1,7 @@
 #include "search/region.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "geometry/measure.hpp"
 
@@ -15,6 +16,23 @@ constexpr double kThinWidth = 1e-6;
 // The weights of a simplex's corners in its inner point. They are primes, so that round corners do
 // not give a round point.
 constexpr std::array<int, kMaxDimension + 1> kInnerShares{1009, 1049, 971, 1087, 941, 1021, 997};
+// The exact mean of more vertices than this has so many digits that it is rounded, to these bits.
+constexpr std::size_t kMostVerticesInAMean = 16;
+constexpr int kBitsOfAMean = 56;
+
+// The mean of a polytope's vertices in floats, unless that is not strictly inside the polytope.
+std::optional<Row> rounded_mean(const Polytope& polytope) {
+  Row point{power_of_two(kBitsOfAMean)};
+  for (int axis = 0; axis < polytope.dimension(); ++axis) {
+    double sum = 0;
+    for (const SharedVertex& vertex : polytope.vertices()) sum += vertex->position().x[axis];
+    const double scaled = std::ldexp(sum / polytope.vertices().size(), kBitsOfAMean);
+    if (!(std::abs(scaled) < 0x1p62)) return std::nullopt;
+    point.emplace_back(static_cast<std::int64_t>(scaled));
+  }
+  const auto is_within = [&](const Row& facet) { return dot(facet, point).sign() > 0; };
+  return std::ranges::all_of(facets(polytope), is_within) ? std::optional(point) : std::nullopt;
+}
 
 // The centre of mass of two points. Both are scaled to the least common multiple of their
 // denominators, a[0] and b[0]. Adding the rows then adds the masses up in entry 0.
@@ -111,6 +129,9 @@ std::array<Region, 2> Region::cut(const SharedPlane& plane) const {
 }
 
 Row Region::centre() const {
+  if (polytope_ && polytope_->vertices().size() > kMostVerticesInAMean) {
+    if (std::optional<Row> rounded = rounded_mean(*polytope_)) return std::move(*rounded);
+  }
   Row mean;
   int mass = 0;
   const auto add = [&](const Row& point) {
