@@ -162,7 +162,7 @@ class Metric:
         """Return the derivative of the score by each cell of one confusion matrix."""
         tops, bottoms = self._terms(confusion)
         # What the score gains per unit of each numerator, and loses per unit of each denominator.
-        rises = _quotients(1 / max(np.count_nonzero(bottoms), 1), bottoms)
+        rises = _quotients(1, bottoms * np.count_nonzero(bottoms))
         falls = rises * _quotients(tops, bottoms)
         hits, totals, predicted = np.eye(len(confusion)), confusion.sum(1), confusion.sum(0)
         if self.tables:
