@@ -20,7 +20,7 @@ def introduce(summary: Summary) -> None:
     for label in dict.fromkeys(lone.values()):
         names = [name for name in lone if lone[name] == label]
         models = model_in_words(names[0]) if len(names) == 1 else f"the models {listing(names, 5)}"
-        summary.notes.append(f"The scores of {models} count for {label!r}")
+        summary.notes.append(f"The scores of {models} are for the class {label!r}")
     if summary.request.require:
         summary.notes.append(f"The positive class is {definition.classes[1]!r}")
     elif definition.metric.is_of_the_positive_class:
