@@ -140,10 +140,7 @@ def scored_documents(scores: object) -> ScoredDocuments:
     ):
         raise InputError("scores must map each run's name to {document: score}")
     documents = set().union(*scores.values())
-    are_text = _are_text(documents)
-    ordered = sorted(documents, key=None if are_text else id_text, reverse=True)
-    if not are_text:
-        _refuse_twins(ordered)
+    ordered = sorted(documents, key=None if _check_ids(documents) else str, reverse=True)
     rows = dict(zip(ordered, range(len(ordered)), strict=True))
     table = np.full((len(ordered), len(scores)), np.nan)
     for column, (name, run) in enumerate(scores.items()):
@@ -156,8 +153,7 @@ def _checked_grades(relevance: object) -> dict[str, float]:
     """Return the grades by the ids' text, with the whole ones as `int`."""
     if not isinstance(relevance, Mapping):
         raise InputError("relevance must map each judged document to its grade")
-    if not _are_text(relevance):
-        _refuse_twins(list(relevance))
+    _check_ids(relevance)
     grades = {}
     for document, grade in zip(relevance, finite_numbers(relevance.items()).tolist(), strict=True):
         if abs(grade) > MAX_GRADE:
@@ -176,16 +172,15 @@ def id_text(name: object) -> str:
     return str(name)
 
 
-def _are_text(names: Any) -> bool:
-    return set(map(type, names)) <= {str}
-
-
-def _refuse_twins(names: list[Any]) -> None:
-    """Refuse two ids with the same text, such as 7 and "7"."""
+def _check_ids(names: Collection[object]) -> bool:
+    """Refuse two ids with the same text, such as 7 and "7". Return whether all ids are text."""
+    if set(map(type, names)) <= {str}:
+        return True
     seen: dict[str, object] = {}
     for name in names:
         if (first := seen.setdefault(id_text(name), name)) is not name:
             raise InputError(f"{first!r} and {name!r} name one document; make all ids text")
+    return False
 
 
 def finite_numbers(entries: Collection[tuple[Any, Any]]) -> Floats:
@@ -208,22 +203,26 @@ def _is_finite(value: object) -> bool:
     return False
 
 
-def checked_queries(examples: Sequence[object], names: Sequence[str]) -> list[Query]:
-    """Check that the examples are queries, and that some query has each of the named runs."""
-    queries = []
-    for index, example in enumerate(examples):
-        if not isinstance(example, Query):
+def checked_queries(queries: Sequence[Any], names: Sequence[str], normalize: str) -> list[Query]:
+    """Check that these are queries, and that the named runs are among theirs and can be fused."""
+    for index, query in enumerate(queries):
+        if not isinstance(query, Query):
             raise InputError(
-                f"example {index} is of type {type(example).__name__}, not a Query; "
+                f"example {index} is of type {type(query).__name__}, not a Query; "
                 "read_runs makes them from runs and judgments"
             )
-        queries.append(example)
     known = dict.fromkeys(name for query in queries for name in query._scored.runs)
     if missing := [name for name in names if name not in known]:
         raise InputError(
             f"no query has the run {listing(missing)}; they have {listing(known) or 'none'}"
         )
-    return queries
+    order_only = set().union(*(query._order_only for query in queries))
+    for name in (name for name in names if name in order_only and normalize != "rank"):
+        raise InputError(
+            f"the run {name!r} has ranks and no scores, which {normalize!r} needs; fuse by rank "
+            "with --normalize rank (normalize='rank'), or give its scores"
+        )
+    return list(queries)
 
 
 def refuse_reversed(queries: Sequence[Query], name: str, *, looks_reversed: bool = False) -> None:
@@ -259,13 +258,3 @@ def refuse_reversed(queries: Sequence[Query], name: str, *, looks_reversed: bool
         "better; negate them, or name a column of ranks with --rank",
         as_given=False,
     )
-
-
-def require_scores(queries: Sequence[Query], names: Sequence[str], normalize: str) -> None:
-    """Refuse to add up the scores of a run that has only an order."""
-    order_only = set().union(*(query._order_only for query in queries))
-    for name in (name for name in names if name in order_only and normalize != "rank"):
-        raise InputError(
-            f"the run {name!r} has ranks and no scores, which {normalize!r} needs; fuse by rank "
-            "with --normalize rank (normalize='rank'), or give its scores"
-        )

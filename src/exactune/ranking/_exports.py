@@ -1,8 +1,6 @@
 """Tuned weights in the form that search engines and libraries take.
 
-A run is one retriever's results. Each tool's `Recipe` has its code, and says how to imitate its
-arithmetic. The objective's `stack` has all queries' scores, with a row per document and a column
-per run, and NaN where a run lacks the document.
+A run is one retriever's results. A tool's `Recipe` has its code, and imitates its arithmetic.
 """
 
 import math
@@ -31,8 +29,7 @@ from exactune._results import (
 from exactune._solve import Problem
 from exactune.geometry.internal import contains
 from exactune.ranking._examples import Query
-from exactune.ranking._family import FusionDefinition
-from exactune.ranking._normalizing import normalized
+from exactune.ranking._family import Fusion, FusionDefinition
 from exactune.ranking._objective import FusionObjective
 from exactune.ranking._tools import TOOLS, FusionSpec, Recipe
 
@@ -51,57 +48,25 @@ class FusionExporter(Exporter):
     def write(self, tool: str) -> Export:
         if tool == PYTHON:
             return super().write(tool)
-        recipe = TOOLS[tool](self._spec)
-        return Export(recipe.code, recipe.note, dict(self._rounded), self._score_in(recipe))
-
-    @property
-    def _definition(self) -> FusionDefinition:
-        return cast(FusionDefinition, definition_of(self.family))
+        weights, problem, spec = self._rounded
+        recipe = TOOLS[tool](spec)
+        return Export(recipe.code, recipe.note, dict(weights), _score_in(recipe, spec, problem))
 
     @cached_property
-    def _rounded(self) -> dict[str, float]:
-        """The weights to write: for an optimum, its best-scoring rounding within the limits."""
-        allowed = [each for each in _roundings(self.setting) if contains(self.space, each)]
-        if not (allowed and self.is_optimum):
-            return as_floats(self.setting)
-        problem = self._definition.for_scoring(self.examples, self.weights)
-        return as_floats(max(allowed, key=problem.score))
+    def _rounded(self) -> tuple[dict[str, float], Problem, FusionSpec]:
+        """The weights to write, and the queries and the fusion with only the runs in use.
 
-    @cached_property
-    def _problem(self) -> Problem:
-        """The queries, with only the runs whose weight is above 0."""
-        used = [name for name, weight in self._rounded.items() if weight]
-        return self._definition.for_scoring(self.examples, self.weights, names=used)
-
-    @cached_property
-    def _spec(self) -> FusionSpec:
-        """The fusion as the tools' recipes need it."""
-        definition, stack = self._definition, cast(FusionObjective, self._problem.objective).stack
-        used = {name: weight for name, weight in self._rounded.items() if weight}
-        # By run, the most documents that it has for one query.
-        depths = stack.per_query(np.add, 1.0 - np.isnan(stack.table)).max(axis=0, initial=1)
-        return FusionSpec(
-            used,
-            definition.normalize,
-            definition.rank_constant,
-            definition.metric.cutoff,
-            dict(zip(used, map(int, depths), strict=True)),
-            [name for name, own in zip(used, stack.table.T, strict=True) if (own < 0).any()],
-        )
-
-    def _score_in(self, recipe: Recipe) -> Fraction:
-        """Return the score under a tool's formula and precision, with ties in the worst order."""
-        objective, spec = cast(FusionObjective, self._problem.objective), self._spec
-        scores = normalized(objective.stack, spec.normalize, float(spec.rank_constant))
-        with np.errstate(all="ignore"):
-            own = np.nan_to_num(recipe.adjust(scores, objective.stack)).astype(recipe.precision)
-            fused = np.zeros(len(own), dtype=recipe.precision)
-            for column, weight in zip(own.T, spec.weights.values(), strict=True):
-                fused += column * recipe.precision(weight)
-        # A higher key ranks first. Among equal fused scores, a higher gain gets a lower key.
-        keys = np.empty(len(fused), dtype=np.int64)
-        keys[np.lexsort((-objective.gains, fused))] = np.arange(len(fused))
-        return objective.score_of_order(self._problem, keys, recipe.most)
+        An optimum gets its best-scoring rounding within the limits.
+        """
+        fusion, setting = cast(FusionDefinition, definition_of(self.family)), self.setting
+        allowed = [each for each in _roundings(setting) if contains(self.space, each)]
+        if allowed and self.is_optimum:
+            setting = max(allowed, key=fusion.for_scoring(self.examples, self.weights).score)
+        # A run of weight 0 is left out, since a tool would still return its documents.
+        used = {name: weight for name, weight in as_floats(setting).items() if weight}
+        problem = fusion.for_scoring(self.examples, self.weights, names=list(used))
+        stack = cast(FusionObjective, problem.objective).stack
+        return as_floats(setting), problem, FusionSpec(fusion, used, stack)
 
 
 EXPORTER = FusionExporter
@@ -146,13 +111,26 @@ def export(
         >>> float(export(result, [query])["opensearch"].score)
         1.0
     """
-    definition = definition_of(result.family) if isinstance(result, Result) else None
-    if not isinstance(definition, FusionDefinition):
+    if not isinstance(result, Result) or not isinstance(result.family, Fusion):
         raise InputError("export takes the result of tuning a Fusion, then its queries")
     exporter = replace(
         exporter_for(result, params), known_examples=reusable(queries), weights=reusable(weights)
     )
     return {tool: exporter.export(tool) for tool in TOOLS}
+
+
+def _score_in(recipe: Recipe, spec: FusionSpec, problem: Problem) -> Fraction:
+    """Return the score under a tool's formula and precision, with ties in the worst order."""
+    objective = cast(FusionObjective, problem.objective)
+    with np.errstate(all="ignore"):
+        own = np.nan_to_num(recipe.adjust(objective.table, objective.stack))
+        fused = np.zeros(len(own), dtype=recipe.precision)
+        for column, weight in zip(own.astype(fused.dtype).T, spec.weights.values(), strict=True):
+            fused += column * recipe.precision(weight)
+    # A higher key ranks first. Among equal fused scores, a higher gain gets a lower key.
+    keys = np.empty(len(fused), dtype=np.int64)
+    keys[np.lexsort((-objective.gains, fused))] = np.arange(len(fused))
+    return objective.score_of_order(problem, keys, recipe.most)
 
 
 def _roundings(setting: Setting) -> Iterator[Setting]:

@@ -1,11 +1,9 @@
 """The public family `Fusion`, which ranks documents by a weighted sum of retrievers' scores.
 
-A run is one retriever's results, and the parameters are the runs' weights. Users pass a `Fusion` to
-`tune`. Its `FusionDefinition` does the work: it checks the arguments, prepares the objective, fuses
-new queries under a setting, and is saved with a result.
+A run is one retriever's results, and the parameters are the runs' weights.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
@@ -27,11 +25,9 @@ from exactune._runtime import Runner
 from exactune._solve import Goal, Problem, Request, undecided_domain
 from exactune.geometry.internal import Space, distinct_names
 from exactune.ranking._examples import (
-    Query,
     ScoredDocuments,
     checked_queries,
     refuse_reversed,
-    require_scores,
     scored_documents,
 )
 from exactune.ranking._metrics import Metric
@@ -86,10 +82,16 @@ class FusionDefinition(Definition):
 
     def prepare(self, request: Request, goal: Goal) -> Problem:
         domain = undecided_domain(self.space, request, goal)
-        queries = checked_queries(request.listed_examples(), self.space.names)
-        require_scores(queries, self.space.names, self.normalize)
+        queries = checked_queries(request.listed_examples(), self.space.names, self.normalize)
         if goal is not Goal.SCORE:
-            self._refuse_useless_tuning(queries)
+            if not any(self.metric.can_score(query._ideal_grades) for query in queries):
+                raise InputError(
+                    f"no query has a grade that counts for {self.metric.title}, so all weights "
+                    "score 0; give judgments, or lower --relevant (relevant=)"
+                )
+            unchecked = [query for query in queries if not query._as_given]
+            for name in self.space.names:
+                refuse_reversed(unchecked, name)
         constant = float(self.rank_constant)
         objective = FusionObjective(self, queries, self.metric, self.normalize, constant)
         return Problem.of(objective, domain, request)
@@ -99,23 +101,11 @@ class FusionDefinition(Definition):
         request = Request(queries, weights, Runner(n_jobs=1, progress=False))
         return self.from_settings(self.settings() | changes).prepare(request, Goal.SCORE)
 
-    def _refuse_useless_tuning(self, queries: Sequence[Query]) -> None:
-        """Refuse queries on which no weights can score, and runs that point the wrong way."""
-        if not any(self.metric.can_score(query._ideal_grades) for query in queries):
-            raise InputError(
-                f"no query has a grade that counts for {self.metric.title}, so all weights score "
-                "0; give judgments, or lower --relevant (relevant=)"
-            )
-        unchecked = [query for query in queries if not query._as_given]
-        for name in self.space.names:
-            refuse_reversed(unchecked, name)
-
     def apply(self, data: Any, setting: Setting, **options: Any) -> list[Any]:
         if options:
             raise InputError(f"fusing takes no options, but was given {listing(options)}")
         if isinstance(data, list | tuple):
-            queries = checked_queries(data, self.space.names)
-            require_scores(queries, self.space.names, self.normalize)
+            queries = checked_queries(data, self.space.names, self.normalize)
             return [self._fused(query._scored, setting) for query in queries]
         found = scored_documents(data)
         if unknown := [name for name in found.runs if name not in self.space.names]:
@@ -163,7 +153,7 @@ class FusionDefinition(Definition):
     def content(self, examples: Iterable[Any]) -> object:
         """Return what identifies the queries: their scores in these runs, and their grades."""
         content = []
-        for query in checked_queries(list(examples), ()):
+        for query in checked_queries(list(examples), (), self.normalize):
             table = query._scored.columns(self.space.names)
             is_kept = ~np.isnan(table).all(axis=1)
             scores = np.nan_to_num(table[is_kept], nan=np.inf)

@@ -9,7 +9,7 @@ import math
 import re
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,8 @@ from numpy.typing import NDArray
 from exactune import _native
 from exactune._checks import never_stop
 from exactune._errors import InputError, LimitError, listing
+
+Integers: TypeAlias = NDArray[np.int64]
 
 MAX_CUTOFF = 10_000
 MAX_GRADE = 1_000_000
@@ -71,7 +73,7 @@ class Metric:
         """Say whether any of a query's grades above 0, which go from the highest down, is a hit."""
         return bool(ideal_grades) and (self.kind == "ndcg" or ideal_grades[0] >= self.relevant)
 
-    def gains(self, grades: NDArray[Any], highest: NDArray[Any]) -> NDArray[np.int64]:
+    def gains(self, grades: NDArray[Any], highest: NDArray[Any]) -> Integers:
         """Return whole gains. `highest` has for each grade the highest one of its query."""
         if self.kind != "ndcg":
             return (grades >= self.relevant).astype(np.int64)
@@ -84,7 +86,7 @@ class Metric:
             gains = np.rint(gains / 10.0 ** (digits - _GRADE_DIGITS))
         return np.asarray(gains, dtype=np.int64)
 
-    def divisors(self, gains: NDArray[np.int64], starts: NDArray[np.int64]) -> list[int]:
+    def divisors(self, gains: Integers, starts: Integers) -> list[int]:
         """Return what each query's total is divided by. With no hits, any divisor gives 0.
 
         `gains` are those of all judged documents, and `starts` has each query's first, and the end.
@@ -98,11 +100,7 @@ class Metric:
         return [self.cutoff if self.kind == "precision" else first] * (len(starts) - 1)
 
     def collection(
-        self,
-        scores: NDArray[np.int64],
-        gains: NDArray[np.int64],
-        starts: NDArray[np.int64],
-        most: int | None = None,
+        self, scores: Integers, gains: Integers, starts: Integers, most: int | None = None
     ) -> _native.Collection:
         """Return a native collection, in which only the top `most` ranks count if that is given."""
         discounts = self.discounts[: max(np.diff(starts).max(), 1)][:most]
@@ -110,11 +108,7 @@ class Metric:
         return _native.Collection(scores, gains, starts, self.counting, discounts)
 
     def totals(
-        self,
-        keys: NDArray[np.int64],
-        gains: NDArray[np.int64],
-        starts: NDArray[np.int64],
-        most: int | None = None,
+        self, keys: Integers, gains: Integers, starts: Integers, most: int | None = None
     ) -> list[int]:
         """Return each query's total if documents with higher keys rank first."""
         # The keys are the scores of a single run, of weight 1.

@@ -43,14 +43,14 @@ class StackedScores(NamedTuple):
         """Stack the queries' scores in the named runs."""
         tables = [each.columns(names) for each in queries]
         table, ends = np.concatenate(tables), np.cumsum([0, *map(len, tables)])
-        if all(set(each.runs) <= set(names) for each in queries):
-            return cls(table, ends, np.ones(len(table), dtype=bool))
         return cls.without_missing(table, ends)
 
     @classmethod
     def without_missing(cls, table: Floats, starts: NDArray[np.int64]) -> Self:
         """Stack the documents that some column has a score for."""
         is_kept = np.logical_or.reduce([~np.isnan(column) for column in table.T])
+        if is_kept.all():
+            return cls(table, starts, is_kept)
         return cls(table[is_kept], np.concatenate([[0], is_kept.cumsum()])[starts], is_kept)
 
     def per_query(self, operation: np.ufunc, values: Floats) -> Floats:
@@ -166,7 +166,7 @@ def _ranks(stack: StackedScores) -> Floats:
     Of two equal scores the earlier row, which has the larger id, ranks higher.
     """
     ranks = np.empty_like(stack.table)
-    for first, end in zip(stack.starts[:-1].tolist(), stack.starts[1:].tolist(), strict=True):
+    for first, end in pairwise(stack.starts.tolist()):
         order = np.argsort(-stack.table[first:end], axis=0, kind="stable")
         np.put_along_axis(ranks[first:end], order, np.arange(1, end - first + 1)[:, None], axis=0)
     return np.where(np.isnan(stack.table), np.nan, ranks)

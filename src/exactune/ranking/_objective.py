@@ -34,7 +34,7 @@ from exactune._solve import (
     softmax_fit,
 )
 from exactune.ranking._examples import Query
-from exactune.ranking._metrics import Metric
+from exactune.ranking._metrics import Integers, Metric
 from exactune.ranking._normalizing import StackedScores, normalized, quantized
 
 # The name of the baseline with equal weights.
@@ -58,29 +58,48 @@ _SHARPNESS = 4
 _SHALLOW, _MOST_DRAWN_COMPARISONS = 20, 10**8
 
 
-class RankingObjective(UndecidedObjective):
-    """A metric's mean over queries whose documents are ranked by a weighted sum of their scores.
+class ListsObjective(UndecidedObjective):
+    """A score of lists, such as a query's documents, that are ranked by a weighted sum."""
+
+    # The numbers to weigh, with a row per member of a list and a column per weight.
+    table: Floats
+
+    @property
+    def entry_count(self) -> int:
+        return self.table.size
+
+    def has_scorer(self, problem: Problem) -> bool:
+        return True
+
+    @abstractmethod
+    def _rough_totals(self, problem: Problem, points: Floats) -> Floats:
+        """Return in floats the total of each list, by row, at each point of the search."""
+
+    @abstractmethod
+    def _for_lines(self, problem: Problem) -> tuple[Floats, float]:
+        """Return the line scorer's table, and a difference of sums that is too small to be real."""
+
+
+class RankingObjective(ListsObjective):
+    """A metric's mean over queries.
 
     `gains` has a row per document, and `starts` each query's first row, and then the end.
     """
 
+    has_signed_weights = False
+
     def __init__(
-        self,
-        metric: Metric,
-        gains: NDArray[np.int64],
-        starts: NDArray[np.int64],
-        divisors: list[int],
+        self, metric: Metric, gains: Integers, starts: Integers, divisors: list[int]
     ) -> None:
         self.metric, self.gains, self.size = metric, gains, len(divisors)
         self._starts, self._divisors = starts, divisors
+        # By query, the factor from a total in floats to the metric. Native code in floats divides
+        # the discounts by the first, and so has its totals in that unit.
+        self._rates = np.array([metric.discounts[0] / divisor for divisor in divisors])
 
     @abstractmethod
     def _totals(self, setting: Setting) -> list[int]:
         """Return each query's metric times its divisor."""
-
-    @property
-    def entry_count(self) -> int:
-        return len(self.gains) * len(self.algorithm.space.names)
 
     def work_per_multiple(self, problem: Problem) -> float:
         return super().work_per_multiple(problem) + _QUERY_WORK * self.size
@@ -93,9 +112,7 @@ class RankingObjective(UndecidedObjective):
         pairs = zip(self._totals(setting), self._divisors, strict=True)
         return np.array([total / divisor for total, divisor in pairs])[:, None]
 
-    def score_of_order(
-        self, problem: Problem, keys: NDArray[np.int64], most: int | None = None
-    ) -> Fraction:
+    def score_of_order(self, problem: Problem, keys: Integers, most: int | None = None) -> Fraction:
         """Return the score if higher keys rank first, and only `most` documents are returned."""
         return self._mean(problem, self.metric.totals(keys, self.gains, self._starts, most))
 
@@ -104,8 +121,9 @@ class RankingObjective(UndecidedObjective):
         """Return the score if each query's documents were in the order of their grades."""
         return self.score_of_order(problem, self.gains)
 
-    def has_scorer(self, problem: Problem) -> bool:
-        return True
+    def scorer(self, problem: Problem, points: Floats) -> Scorer:
+        totals = self._rough_totals(problem, points)
+        return lambda shares: (shares * self._rates) @ totals
 
     def surface(self, problem: Problem, settings: Floats) -> Floats | None:
         depths = np.diff(self._starts).clip(1, self.metric.cutoff)
@@ -119,32 +137,23 @@ class RankingObjective(UndecidedObjective):
         queries = np.repeat(np.arange(self.size), np.diff(self._starts))
         return np.bincount(queries, values, self.size).astype(np.float64)
 
-    def _fit(self, problem: Problem, table: Floats) -> Floats:
+    @cached_by_weights
+    def smooth_fit(self, problem: Problem) -> Floats:
         """Fit the documents' chances by their scores. A query's best documents are most wanted."""
         wanted, sizes = self.gains.astype(np.float64) ** _SHARPNESS, np.diff(self._starts)
         targets = np.repeat(problem.shares / self._by_query(wanted).clip(min=1), sizes) * wanted
-        return softmax_fit(table, self._starts, targets, signs_of(problem.space))
+        return softmax_fit(self.table, self._starts, targets, signs_of(problem.space))
 
-    def _landscape(
-        self, problem: Problem, table: Floats, tie: float, *, has_signs: bool
-    ) -> Landscape:
-        """Return a line scorer for the documents' scores in `table`, and each query's stake."""
+    def landscape(self, problem: Problem) -> Landscape:
+        table, tie = self._for_lines(problem)
         discounts, sizes = self.metric.discounts, np.diff(self._starts)
         # What each document would add to the score at the first rank.
         worths = np.repeat(problem.shares * self._rates, sizes) * self.gains
         falling = [each / discounts[0] for each in discounts[: max(sizes.max(), 1)]]
         ranking = table, self._starts, worths, self.metric.counting, falling
-        scorer = _native.TopRanks(*ranking, tie, has_signs, problem.runner.check)
+        scorer = _native.TopRanks(*ranking, tie, self.has_signed_weights, problem.runner.check)
         stakes = _SWAP * self._by_query(worths) / self._by_query(worths > 0).clip(min=1)
         return Landscape(scorer, stakes, outcomes_each=_SWAPS_EACH)
-
-    @cached_property
-    def _rates(self) -> Floats:
-        """By query, the factor from a total to the metric, for totals in first discounts.
-
-        Native code in floats divides the discounts by the first, and so has totals in that unit.
-        """
-        return np.array([self.metric.discounts[0] / divisor for divisor in self._divisors])
 
     def _mean(self, problem: Problem, totals: list[int]) -> Fraction:
         """Return the exact weighted mean of the queries' totals, each over its divisor."""
@@ -169,14 +178,10 @@ class FusionObjective(RankingObjective):
     examples: list[Query]
 
     def __init__(
-        self,
-        algorithm: Algorithm,
-        queries: list[Query],
-        metric: Metric,
-        normalize: str,
-        rank_constant: float,
+        self, algorithm: Algorithm, queries: list[Query], metric: Metric, method: str, k: float
     ) -> None:
-        self.algorithm, self.examples, self._normalize = algorithm, queries, normalize
+        """`method` is the normalisation, and `k` its rank constant."""
+        self.algorithm, self.examples, self._normalize = algorithm, queries, method
         self.stack = StackedScores.of([each._scored for each in queries], algorithm.space.names)
         # The retrieved documents' grades, and then the ideal ones, become gains in the same units.
         grades = [each._grades for each in queries] + [each._ideal_grades for each in queries]
@@ -186,9 +191,9 @@ class FusionObjective(RankingObjective):
         divisors = metric.divisors(ideal, np.cumsum([0, *sizes[len(queries) :]]))
         super().__init__(metric, gains[self.stack.is_kept], self.stack.starts, divisors)
         # The normalised scores and `gains` have a row for each row of `stack`.
-        self._table = normalized(self.stack, normalize, rank_constant)
+        self.table = normalized(self.stack, method, k)
         # `_collection_of` takes a tuple that says for each run whether it is in use.
-        self._collection_of = lru_cache(2 + _CACHE_BYTES // (self._table.nbytes + 1))(
+        self._collection_of = lru_cache(2 + _CACHE_BYTES // (self.table.nbytes + 1))(
             self._new_collection
         )
 
@@ -213,19 +218,13 @@ class FusionObjective(RankingObjective):
         """Return the weights of the runs in use, as affine forms in the search's coordinates."""
         return as_integer_rows(list(compress(problem.reduced.forms.values(), _used_runs(problem))))
 
-    @cached_by_weights
-    def smooth_fit(self, problem: Problem) -> Floats:
-        return self._fit(problem, self._table)
-
-    def landscape(self, problem: Problem) -> Landscape:
-        table = self._table / (np.nanmax(np.abs(self._table), initial=0) or 1)
-        return self._landscape(problem, table, _TIE, has_signs=False)
+    def _for_lines(self, problem: Problem) -> tuple[Floats, float]:
+        return self.table / (np.nanmax(np.abs(self.table), initial=0) or 1), _TIE
 
     def run_work(self, problem: Problem) -> float:
-        return super().run_work(problem) + _QUERY_WORK * self.size + _SCORE_WORK * self._table.size
+        return super().run_work(problem) + _QUERY_WORK * self.size + _SCORE_WORK * self.table.size
 
-    def scorer(self, problem: Problem, points: Floats) -> Scorer:
-        """Return a function from the queries' shares of the weight to each point's score."""
+    def _rough_totals(self, problem: Problem, points: Floats) -> Floats:
         weights, table = problem.reduced.settings(points), np.empty((self.size, len(points)))
         are_used, is_left = np.abs(weights) > _NEARLY_ZERO, np.ones(len(points), dtype=bool)
         # The points that use the same runs share a collection.
@@ -236,7 +235,7 @@ class FusionObjective(RankingObjective):
             totals = self._collection_of(tuple(runs.tolist())).rough_totals(own, never_stop)
             table[:, is_alike] = np.frombuffer(totals).reshape(len(table), len(own))
             is_left &= ~is_alike
-        return lambda shares: (shares * self._rates) @ table
+        return table
 
     def _totals(self, setting: Setting) -> list[int]:
         weights = as_integers([setting[name] for name in self.algorithm.space.names])
@@ -245,7 +244,7 @@ class FusionObjective(RankingObjective):
 
     def _new_collection(self, are_used: tuple[bool, ...]) -> _native.Collection:
         """Return the documents that some of the runs bring, with their scores in those runs."""
-        stack = StackedScores.without_missing(self._table[:, are_used], self.stack.starts)
+        stack = StackedScores.without_missing(self.table[:, are_used], self.stack.starts)
         scores = quantized(stack, self._normalize)[0]
         return self.metric.collection(scores, self.gains[stack.is_kept], stack.starts)
 

@@ -1,8 +1,4 @@
-"""The notes in a fusion's summary, and the fused rankings that `exactune apply` writes.
-
-A run is one retriever's results. `introduce` and `describe` add to the summary before and after the
-advice.
-"""
+"""The notes in a fusion's summary, and the fused rankings that `exactune apply` writes."""
 
 from collections.abc import Sequence
 from fractions import Fraction
@@ -14,7 +10,6 @@ from exactune._errors import InputError, abridged, listing
 from exactune._io import TABLE_ENDINGS, OutputTable
 from exactune._numbers import Setting
 from exactune._results import Applied, NewData, Result, Summary, definition_of
-from exactune.ranking._examples import Query
 from exactune.ranking._family import FusionDefinition
 from exactune.ranking._normalizing import StackedScores
 from exactune.ranking._readers import read_runs
@@ -26,17 +21,27 @@ ENDINGS = (".run", ".trec", *TABLE_ENDINGS)
 def introduce(summary: Summary) -> None:
     """Add what the runs lack, and how much is judged."""
     definition, queries = cast(FusionDefinition, summary.definition), list(summary.examples)
-    names, judged = definition.space.names, _judged_share(definition, queries, summary.setting)
-    summary.facts |= {"notes": summary.notes, "judged_share": judged}
-    summary.facts["normalize"] = definition.normalize
-    summary.notes = [
-        f"Queries: {len(queries):,}; runs: {abridged(names)}; "
-        f"normalisation: {definition.normalize}",
-        *summary.notes,
-        *_gaps(definition, queries),
-        f"Judged, of the top {definition.metric.cutoff} fused documents: {judged:.1%}; "
-        "the others count as not relevant",
+    names, metric = definition.space.names, definition.metric
+    are_judged = [
+        str(document) in query._relevance
+        for query in queries
+        for document, _ in definition._fused(query._scored, summary.setting, metric.cutoff)
     ]
+    judged, normalize = sum(are_judged) / max(len(are_judged), 1), definition.normalize
+    summary.facts |= {"notes": summary.notes, "judged_share": judged, "normalize": normalize}
+    heading = f"Queries: {len(queries):,}; runs: {abridged(names)}; normalisation: {normalize}"
+    notes = summary.notes = [heading, *summary.notes]
+    table = StackedScores.of([query._scored for query in queries], names).table
+    if lacking := np.isnan(table).any(axis=1).sum():
+        share = f"{lacking:,} of {len(table):,}"
+        notes.append(f"Documents that some run lacks, which adds 0 for them: {share}")
+    if hopeless := sum(not metric.can_score(query._ideal_grades) for query in queries):
+        least = metric.relevant
+        notes.append(f"Queries with no grade of {least} or more, which score 0: {hopeless:,}")
+    notes.append(
+        f"Judged, of the top {metric.cutoff} fused documents: {judged:.1%}; "
+        "the others count as not relevant"
+    )
 
 
 def describe(summary: Summary) -> None:
@@ -45,31 +50,6 @@ def describe(summary: Summary) -> None:
     by_rank = definition.for_scoring(summary.examples, summary.request.weights, normalize="rank")
     plain = by_rank.evaluate(dict.fromkeys(definition.space.names, Fraction(1)))
     summary.other_scores["reciprocal rank fusion"] = summary.facts["reciprocal_rank_fusion"] = plain
-
-
-def _judged_share(
-    definition: FusionDefinition, queries: Sequence[Query], setting: Setting
-) -> float:
-    """Return how many of the fused documents down to the cutoff have a grade, as a share."""
-    are_judged = [
-        str(document) in query._relevance
-        for query in queries
-        for document, _ in definition._fused(query._scored, setting, definition.metric.cutoff)
-    ]
-    return sum(are_judged) / max(len(are_judged), 1)
-
-
-def _gaps(definition: FusionDefinition, queries: Sequence[Query]) -> list[str]:
-    """Count the documents that some run lacks, and the queries that cannot score."""
-    table = StackedScores.of([query._scored for query in queries], definition.space.names).table
-    notes = []
-    if lacking := np.isnan(table).any(axis=1).sum():
-        share = f"{lacking:,} of {len(table):,}"
-        notes.append(f"Documents that some run lacks, which adds 0 for them: {share}")
-    if hopeless := sum(not definition.metric.can_score(query._ideal_grades) for query in queries):
-        least = definition.metric.relevant
-        notes.append(f"Queries with no grade of {least} or more, which score 0: {hopeless:,}")
-    return notes
 
 
 def apply_to_files(
@@ -107,15 +87,11 @@ def apply_to_files(
         for each, ranking in zip(queries, rankings, strict=True)
         for place, (found, fused) in enumerate(ranking, 1)
     ]
-    table = OutputTable(["query", "document", "rank", "score"], rows)
-    return Applied(table if new.ending in TABLE_ENDINGS else _trec_run(table), notes)
-
-
-def _trec_run(table: OutputTable) -> str:
-    """Return the table as TREC's lines, whose ids must be single words."""
-    ids = (name for row in table.rows for name in row[:2])
+    if new.ending in TABLE_ENDINGS:
+        return Applied(OutputTable(["query", "document", "rank", "score"], rows), notes)
+    ids = (name for row in rows for name in row[:2])
     for name in (name for name in ids if str(name).split() != [name]):
         raise InputError(
             f"a TREC run cannot hold the id {name!r}; write a table, as with --out fused.csv"
         )
-    return "".join("{} Q0 {} {} {!r} exactune\n".format(*row) for row in table.rows)
+    return Applied("".join("{} Q0 {} {} {!r} exactune\n".format(*row) for row in rows), notes)

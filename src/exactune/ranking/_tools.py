@@ -9,7 +9,6 @@ retriever's results, and its depth is the number of documents that it returns fo
 import json
 import re
 from collections.abc import Callable
-from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +16,7 @@ import numpy as np
 from exactune._errors import listing
 from exactune._numbers import Floats
 from exactune._results import InexpressibleError
+from exactune.ranking._family import FusionDefinition
 from exactune.ranking._normalizing import StackedScores
 
 _MOST_OPENSEARCH_QUERIES = 5
@@ -29,26 +29,20 @@ _KEYWORD_RUN = re.compile(r"bm25|keyword|lexical|sparse|splade|fts|full.?text", 
 _VECTOR_RUN = re.compile(r"dense|vec|embed|semantic|neural|knn|hnsw", re.I)
 
 
-class FusionSpec(NamedTuple):
-    """The fusion that a tool is to carry out."""
+class FusionSpec:
+    """The fusion that a tool is to carry out. `stack` has the scores of the runs in `weights`."""
 
-    # A run of weight 0 is left out, since a tool would still return its documents.
-    weights: dict[str, float]
-    normalize: str
-    rank_constant: Fraction
-    cutoff: int
-    # By run, the most documents that it has for one query.
-    depths: dict[str, int]
-    # The runs with a score below 0.
-    signed: list[str]
-
-    @property
-    def depth(self) -> int:
-        return max(self.depths.values())
-
-    @property
-    def depths_in_words(self) -> str:
-        return ", ".join(f"the top {depth} from {name}" for name, depth in self.depths.items())
+    def __init__(
+        self, fusion: FusionDefinition, weights: dict[str, float], stack: StackedScores
+    ) -> None:
+        self.weights, self.cutoff = weights, fusion.metric.cutoff
+        self.normalize, self.rank_constant = fusion.normalize, fusion.rank_constant
+        depths = stack.per_query(np.add, 1.0 - np.isnan(stack.table)).max(axis=0, initial=1)
+        self.depths = dict(zip(weights, map(int, depths), strict=True))
+        self.depth = max(self.depths.values())
+        self.depths_in_words = ", ".join(f"the top {n} from {r}" for r, n in self.depths.items())
+        # The runs with a score below 0.
+        self.signed = [n for n, own in zip(weights, stack.table.T, strict=True) if (own < 0).any()]
 
     def lucene_caveat(self) -> str:
         """Return the warning that Lucene's engines need, if the normalisation depends on scale."""
@@ -226,13 +220,12 @@ def fusion(retrievers, similarity_top_k={spec.cutoff}, **options):
         f"pass the retrievers by name, for {spec.depths_in_words}; nodes with the same text and "
         "metadata count as one"
     )
-    # Where all of a run's scores are equal, its min-max gives 1 only if they are above 0.
-    return Recipe(
-        code,
-        note,
-        np.float64,
-        lambda scores, stack: np.where(stack.table > 0, scores, _equal_scores_at_0(scores, stack)),
-    )
+
+    def adjust(scores: Floats, stack: StackedScores) -> Floats:
+        """Where all of a run's scores are equal, its min-max gives 1 only if they are above 0."""
+        return np.where(stack.table > 0, scores, _equal_scores_at_0(scores, stack))
+
+    return Recipe(code, note, np.float64, adjust)
 
 
 def haystack(spec: FusionSpec) -> Recipe:

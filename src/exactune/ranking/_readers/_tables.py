@@ -1,11 +1,4 @@
-"""Opening an input, and finding the runs or the judgments among a table's columns.
-
-A title is a column's name, and a `Role` finds a column by its title. A `Source` is an opened table.
-`ROLE in source` says whether a column has that role, `source[ROLE]` is its index, and
-`source.assign({ROLE: None})` finds it by the role's usual titles. A column is free until it has a
-role or is used as values. `source.titled` returns the free columns whose titles fit a pattern, and
-`table.measured` keeps the columns that hold numbers other than ids.
-"""
+"""Opening an input, and finding the runs or the judgments among a table's columns."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -78,7 +71,7 @@ def opened(
     those that the user gave, by option.
     """
     with located(place := str(data) if is_path(data) else what):
-        content = as_utf8(read_bytes(Path(data))) if is_text_file(data) else None
+        content = text_content(data)
         if entries := plain_entries(data, content, max(layouts)):
             yield entries
             return
@@ -109,9 +102,11 @@ def _is_header(first: RawRow, rest: list[RawRow]) -> bool:
     return not first.has_numbers and first.cells[0] != (rest[0].cells[0] or None)
 
 
-def is_text_file(data: Any) -> bool:
-    binary_suffixes = {*WORKBOOK_SUFFIXES, ".parquet", ".parq"}
-    return is_path(data) and Path(data).suffix.lower() not in binary_suffixes
+def text_content(data: Any) -> bytes | None:
+    """Return the UTF-8 of a text file, or None for any other input."""
+    if not is_path(data) or Path(data).suffix.lower() in {*WORKBOOK_SUFFIXES, ".parquet", ".parq"}:
+        return None
+    return as_utf8(read_bytes(Path(data)))
 
 
 def run_columns(source: Source, name: str | None, names: Iterable[str]) -> list[int]:

@@ -85,10 +85,8 @@ class Candidates(Pickled):
         self._features = self._columns(features, "features", index)
         self._amounts = {} if amounts is None else self._columns(amounts, "amounts", index)
         given = {"gains": gains, "errors": errors, "lengths": lengths}
-        judged = ((name, values) for name, values in given.items() if values is not None)
-        self._judge(
-            {name: self._columns({name: values}, name, index)[name] for name, values in judged}
-        )
+        given = {name: values for name, values in given.items() if values is not None}
+        self._judge({n: self._columns({n: values}, n, index)[n] for n, values in given.items()})
         if lengths is not None and self._by_list(self._judged["lengths"], "length").min() < 0:
             raise InputError("no length may be negative")
 

@@ -55,24 +55,18 @@ class RescoringExporter(Exporter):
             "a search's body; put the user's words in place of <query>; each feature must be the "
             "score of those words in the field of its name, and the engine breaks ties its own way"
         )
-        body = _dismax(weights) if tool == "solr" else _bool_query(weights)
+        if tool != "solr":
+            # The clauses are added up. A field of boost 0 still brings its documents.
+            clauses = [{"match": {n: {"query": "<query>", "boost": x}}} for n, x in weights.items()]
+            body: dict[str, Any] = {"query": {"bool": {"should": clauses}}}
+        elif unfit := [name for name in weights if not re.fullmatch(r"\w[\w.-]*", name)]:
+            raise InexpressibleError(f"its list of fields cannot hold the name {listing(unfit)}")
+        else:
+            fields = (f"{n}^{np.format_float_positional(x, trim='-')}" for n, x in weights.items())
+            qf = " ".join(fields)
+            # `tie` makes Solr add the fields up, and `mm` lets any one word match.
+            body = {"params": {"defType": "dismax", "q": "<query>", "qf": qf, "tie": 1, "mm": 1}}
         return Export(json.dumps(body, indent=2), note, weights)
 
 
 EXPORTER = RescoringExporter
-
-
-def _bool_query(boosts: dict[str, float]) -> dict[str, Any]:
-    """Return a query that adds up its clauses. A field of boost 0 still brings its documents."""
-    clauses = [{"match": {name: {"query": "<query>", "boost": x}}} for name, x in boosts.items()]
-    return {"query": {"bool": {"should": clauses}}}
-
-
-def _dismax(boosts: dict[str, float]) -> dict[str, Any]:
-    """Return Solr's query. `tie` makes it add the fields up, and `mm` lets any one word match."""
-    if unfit := [name for name in boosts if not re.fullmatch(r"\w[\w.-]*", name)]:
-        raise InexpressibleError(f"its list of fields cannot hold the name {listing(unfit)}")
-    fields = (f"{name}^{np.format_float_positional(x, trim='-')}" for name, x in boosts.items())
-    return {
-        "params": {"defType": "dismax", "q": "<query>", "qf": " ".join(fields), "tie": 1, "mm": 1}
-    }

@@ -64,7 +64,13 @@ class RescoringDefinition(Definition):
         self.is_a_list = not isinstance(features, Mapping)
         names = distinct_names(features, "the features")
         given = features if isinstance(features, Mapping) else {names[0]: 1}
-        self.space = Space.box(**{name: _range_of(name, given.get(name)) for name in names})
+        # The ranges of the weights that are not open.
+        self._given = {
+            name: checked_range(name, ends if isinstance(ends, Iterable) else (ends, ends))
+            for name, ends in given.items()
+            if ends is not None
+        }
+        self.space = Space.box(**dict.fromkeys(names, _OPEN) | self._given)
         self.metric = None if metric is None else Metric(metric, 1)
         self.restore_decided({"scored_by": "gains", "signed": []})
 
@@ -82,15 +88,15 @@ class RescoringDefinition(Definition):
         return self.metric.title if self.metric else "the first candidate"
 
     def prepare(self, request: Request, goal: Goal) -> Problem:
-        candidates, names = as_candidates(request.examples), self.space.names
-        features = Features(candidates, names)
+        features = Features(candidates := as_candidates(request.examples), self.space.names)
         self._refuse_unfit(candidates, request)
         decided = copy.copy(self)
-        signed = [name for name in names if candidates._features[name].min() < 0]
+        signed = [name for name, column in features.columns.items() if column.min() < 0]
         decided.restore_decided({"scored_by": list(candidates._judged)[-1], "signed": signed})
         domain = undecided_domain(self._searched(features, request), request, goal)
         if goal is Goal.TUNE and not candidates._as_given:
-            self._refuse_a_leading_cost(candidates, features, request)
+            if self.is_a_list:
+                _refuse_a_leading_cost(candidates, features, request)
             _refuse_a_telling_order(candidates, domain.space)
         if self.metric is None:
             objective = FirstCandidates(decided, candidates, features)
@@ -119,30 +125,6 @@ class RescoringDefinition(Definition):
                 "counts; give Candidates some amounts, and Rescoring no metric"
             )
 
-    def _refuse_a_leading_cost(
-        self, candidates: Candidates, features: Features, request: Request
-    ) -> None:
-        """Refuse to give the weight 1, unasked, to a feature that needs a negative one."""
-        first, count = self.space.names[0], len(self.space.names)
-        if not self.is_a_list:
-            return
-        if any(each.name == first and each.direction < 0 for each in request.requirements):
-            symptom = "has a budget"
-        # A feature that falls with the merit on its own may still rise with it beside the others.
-        elif (
-            candidates._trend(first) < _COST_TREND
-            and features.fit_to_the_best(np.ones(len(candidates)), np.zeros(count))[0] < 0
-        ):
-            symptom = "is lower for better candidates"
-        else:
-            return
-        refuse_doubt(
-            f"{first!r} {symptom}, like a cost, but the first feature has the weight 1; put "
-            f"another first, or fix its weight at -1, as in --features {first}=-1,... or "
-            f"{{{first!r}: -1, ...}}",
-            as_given=False,
-        )
-
     def _searched(self, features: Features, request: Request) -> Space:
         """Return the space with a range for each open weight that has no limits."""
         ranges = ranges_of(self.space)
@@ -152,7 +134,7 @@ class RescoringDefinition(Definition):
                 f"{name!r} varies by less than {1 / MAX_SIZE:g} within most lists; scale it up or, "
                 "for a probability, take its logarithm"
             )
-        given = {name: max(map(abs, ends)) for name, ends in ranges.items() if ends != _OPEN}
+        given = {name: max(map(abs, ends)) for name, ends in self._given.items()}
         reach = _REACH * (max([0, *(x * spreads[name] for name, x in given.items())]) or 1)
         limited = request.limits if isinstance(request.limits, Mapping) else {}
         for name in ranges.keys() - given.keys() - limited.keys():
@@ -166,13 +148,11 @@ class RescoringDefinition(Definition):
 
         Only the ratios matter, so under a list of names the first weight is brought to 1.
         """
-        fixed = {name: low for name, (low, high) in ranges_of(self.space).items() if low == high}
+        fixed = {name: low for name, (low, high) in self._given.items() if low == high}
         given = {**fixed, **params} if isinstance(params, Mapping) else params
         setting = setting_in(Space.box(**dict.fromkeys(self.space.names, _OPEN)), given, what)
-        first = setting[self.space.names[0]]
-        return (
-            {n: x / first for n, x in setting.items()} if self.is_a_list and first > 0 else setting
-        )
+        unit = first if (first := setting[self.space.names[0]]) > 0 and self.is_a_list else 1
+        return {name: weight / unit for name, weight in setting.items()}
 
     def apply(self, data: Any, setting: Setting, **options: Any) -> NDArray[np.int64]:
         if options:
@@ -180,11 +160,9 @@ class RescoringDefinition(Definition):
         return Features(as_candidates(data), self.space.names).ranks(setting)
 
     def settings(self) -> dict[str, Any]:
-        ranges = ranges_of(self.space).items()
-        given = {name: ends for name, ends in ranges if ends != _OPEN}
         return {
             "names": list(self.space.names),
-            "ranges": None if self.is_a_list else space_as_plain(Space.box(**given)),
+            "ranges": None if self.is_a_list else space_as_plain(Space.box(**self._given)),
             "metric": self.metric and self.metric.name,
         }
 
@@ -214,6 +192,27 @@ class RescoringDefinition(Definition):
         return list(as_candidates(given)._ids)
 
 
+def _refuse_a_leading_cost(candidates: Candidates, features: Features, request: Request) -> None:
+    """Refuse to give the weight 1, unasked, to a feature that needs a negative one."""
+    first, count = next(iter(features.columns)), len(features.columns)
+    if any(each.name == first and each.direction < 0 for each in request.requirements):
+        symptom = "has a budget"
+    # A feature that falls with the merit on its own may still rise with it beside the others.
+    elif (
+        candidates._trend(first) < _COST_TREND
+        and features.fit_to_the_best(np.ones(len(candidates)), np.zeros(count))[0] < 0
+    ):
+        symptom = "is lower for better candidates"
+    else:
+        return
+    refuse_doubt(
+        f"{first!r} {symptom}, like a cost, but the first feature has the weight 1; put "
+        f"another first, or fix its weight at -1, as in --features {first}=-1,... or "
+        f"{{{first!r}: -1, ...}}",
+        as_given=False,
+    )
+
+
 def _refuse_a_telling_order(candidates: Candidates, space: Space) -> None:
     """Refuse rows with the best first, if weights of 0 would win by leaving ties to that order."""
     if not candidates._is_sorted_by_merit:
@@ -227,12 +226,6 @@ def _refuse_a_telling_order(candidates: Candidates, space: Space) -> None:
             "shuffle the rows, or put them in the order that new lists will have",
             as_given=False,
         )
-
-
-def _range_of(name: str, given: object) -> Range:
-    if given is None:
-        return _OPEN
-    return checked_range(name, given if isinstance(given, Iterable) else (given, given))
 
 
 class Rescoring(Family, definition=RescoringDefinition):

@@ -39,11 +39,11 @@ class Features:
                 f"the candidates have no numbers for {listing(missing)}; their features are "
                 f"{listing(candidates._features)}"
             )
-        self._candidates, self._columns = candidates, {n: candidates._features[n] for n in names}
+        self._candidates, self.columns = candidates, {n: candidates._features[n] for n in names}
         # For each part, its feature's name and its unit.
         self.units: list[tuple[str, Fraction]] = []
         self._parts: list[NDArray[np.int64]] = []
-        for name, column in self._columns.items():
+        for name, column in self.columns.items():
             for exponent, part in (parts := parts_of(column)).items():
                 # The search halves a region where weight times unit varies most, so the units
                 # should follow the features' spreads, whatever their decimals and offsets.
@@ -78,16 +78,16 @@ class Features:
     def tiebreaking_sets(self, names: Sequence[str]) -> Iterator[Collection[str]]:
         """Yield each set of the named features without which two candidates of a list are alike."""
         lists = self._candidates._by_row(np.arange(len(self._candidates)))
-        rows, factors = np.arange(len(lists)), np.random.default_rng(0).random(len(self._columns))
+        rows, factors = np.arange(len(lists)), np.random.default_rng(0).random(len(self.columns))
         for count in range(len(names), 0, -1):
             for chosen in combinations(names, count):
                 # Like candidates get equal keys. Others seldom do, which costs only a search.
-                pairs = zip(factors, self._columns.items(), strict=True)
+                pairs = zip(factors, self.columns.items(), strict=True)
                 keys = lists[rows] + sum(x * own[rows] for x, (n, own) in pairs if n not in chosen)
                 order = keys.argsort()
                 equal = np.flatnonzero(np.diff(keys[order]) == 0)
                 twins = rows[order[np.array([equal, equal + 1])]]
-                if any(np.diff(self._columns[name][twins], axis=0).any() for name in chosen):
+                if any(np.diff(self.columns[name][twins], axis=0).any() for name in chosen):
                     yield chosen
             if count == len(names):
                 # Only these rows can be alike in still more features.
@@ -103,10 +103,10 @@ class Features:
     @cached_property
     def table(self) -> Floats:
         """The features in floats, with a row per candidate."""
-        return np.stack(list(map(self._candidates._centred, self._columns.values())), axis=1)
+        return np.stack(list(map(self._candidates._centred, self.columns.values())), axis=1)
 
     @cached_property
     def spreads(self) -> Floats:
         """Each feature's median range in the lists where it varies, or 0 if it never does."""
-        ranges = map(self._candidates._ranges, self._columns.values())
+        ranges = map(self._candidates._ranges, self.columns.values())
         return np.array([np.median(own[own > 0]) if own.any() else 0 for own in ranges])

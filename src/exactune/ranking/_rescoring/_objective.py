@@ -25,13 +25,12 @@ from exactune._solve import (
     OutcomeTerms,
     Problem,
     Scorer,
-    UndecidedObjective,
     cached_by_weights,
     signs_of,
 )
 from exactune.geometry.internal import Face, ReducedSpace, faces_of, fixing, ranges_of
 from exactune.ranking._metrics import Metric
-from exactune.ranking._objective import RankingObjective
+from exactune.ranking._objective import ListsObjective, RankingObjective
 from exactune.ranking._rescoring._examples import Candidates
 from exactune.ranking._rescoring._features import Features, parts_of
 
@@ -45,16 +44,14 @@ _PENALTY = 1e4
 _TIE = 1e-10
 
 
-class RescoringObjective(UndecidedObjective):
+class RescoringObjective(ListsObjective):
     """What both objectives have in common, as their parameters are the features' weights."""
 
-    examples: Candidates
-    features: Features
     _collection: _native.Collection
 
-    @property
-    def entry_count(self) -> int:
-        return len(self.examples._rows) * len(self.algorithm.space.names)
+    def __init__(self, algorithm: Algorithm, candidates: Candidates, features: Features) -> None:
+        self.algorithm, self.examples, self.size = algorithm, candidates, len(candidates)
+        self.features, self.table = features, features.table
 
     def untuned(self, problem: Problem) -> Baselines:
         """Return the order of the rows, and the first feature alone."""
@@ -89,21 +86,16 @@ class RescoringObjective(UndecidedObjective):
     def spreads(self, problem: Problem) -> Floats:
         return np.where(self.features.spreads > 0, self.features.spreads, 1)
 
-    def has_scorer(self, problem: Problem) -> bool:
-        return True
-
     def _rough_totals(self, problem: Problem, points: Floats) -> Floats:
-        """Return in floats the total of each list, by row, at each point of the search."""
         names, units = zip(*self.features.units, strict=True)
         weights = problem.reduced.settings(points).take([*map(problem.space.names.index, names)], 1)
         totals = self._collection.rough_totals(weights * np.array(units, float), never_stop)
         return np.frombuffer(totals).reshape(self.size, len(points))
 
-    def _tie(self, problem: Problem) -> float:
-        """Return a difference between sums in floats that is too small to be real."""
+    def _for_lines(self, problem: Problem) -> tuple[Floats, float]:
         ends = np.array(list(ranges_of(problem.space).values()), dtype=np.float64)
         reaches = np.abs(ends).max(axis=1) * self.features.spreads
-        return _TIE * float(min(reaches[reaches > 0], default=1))
+        return self.table, _TIE * float(min(reaches[reaches > 0], default=1))
 
 
 class Quantity:
@@ -131,9 +123,8 @@ class FirstCandidates(RescoringObjective):
     """The merits of the lists' first candidates, over the lists' lengths or their number."""
 
     def __init__(self, algorithm: Algorithm, candidates: Candidates, features: Features) -> None:
-        self.algorithm, self.examples, self.size = algorithm, candidates, len(candidates)
-        self.features, self._merits = features, Quantity(candidates._merits)
-        lengths = candidates._judged.get("lengths")
+        super().__init__(algorithm, candidates, features)
+        self._merits, lengths = Quantity(candidates._merits), candidates._judged.get("lengths")
         self._is_pooled = lengths is not None
         self.lengths = Quantity(
             np.ones(self.size) if lengths is None else lengths[candidates._starts[:-1]]
@@ -209,7 +200,7 @@ class FirstCandidates(RescoringObjective):
 
     def _line_scorer(self, problem: Problem, values: Floats) -> _native.FirstPlace:
         """Return the scorer of the first candidates' mean value."""
-        starts, table, tie = self.examples._starts, self.features.table, self._tie(problem)
+        starts, (table, tie) = self.examples._starts, self._for_lines(problem)
         # The score is one ratio, numbered 0, whose denominator stays 1.
         payoffs = _native.Payoffs(
             np.outer(values, [0, 1, 0]), starts[:-1], problem.shares, np.ones(1)
@@ -225,13 +216,15 @@ class FirstCandidates(RescoringObjective):
 class RankedCandidates(RescoringObjective, RankingObjective):
     """The mean of a ranking metric over the lists, with the gains as grades."""
 
+    has_signed_weights = True
+
     def __init__(
         self, algorithm: Algorithm, candidates: Candidates, features: Features, metric: Metric
     ) -> None:
-        self.algorithm, self.examples, self.features = algorithm, candidates, features
+        super().__init__(algorithm, candidates, features)
         grades, starts = candidates._merits, candidates._starts
         gains = metric.gains(grades, candidates._by_row(candidates._best))
-        super().__init__(metric, gains, starts, metric.divisors(gains, starts))
+        RankingObjective.__init__(self, metric, gains, starts, metric.divisors(gains, starts))
         self._collection = metric.collection(features.whole(), gains, starts)
 
     def _totals(self, setting: Setting) -> list[int]:
@@ -240,14 +233,3 @@ class RankedCandidates(RescoringObjective, RankingObjective):
     @cached_by_weights
     def undecided(self, problem: Problem) -> _native.OpenRanks:
         return _native.OpenRanks(self._collection, problem.weights.tolist(), self._divisors, True)
-
-    @cached_by_weights
-    def smooth_fit(self, problem: Problem) -> Floats:
-        return self._fit(problem, self.features.table)
-
-    def landscape(self, problem: Problem) -> Landscape:
-        return self._landscape(problem, self.features.table, self._tie(problem), has_signs=True)
-
-    def scorer(self, problem: Problem, points: Floats) -> Scorer:
-        table = self._rough_totals(problem, points)
-        return lambda shares: (shares * self._rates) @ table

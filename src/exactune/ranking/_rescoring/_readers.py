@@ -6,15 +6,13 @@ RankLib and the LETOR data use that form too: `grade qid:list 1:value 2:value ..
 import io
 import re
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from exactune._errors import InputError, LimitError, listing, located
-from exactune._io import GROUP, WEIGHT, Data, Reading, ReadOptions, Role, Source
-from exactune._text import as_utf8, read_bytes
-from exactune.ranking._readers._tables import QUERY, ids_at, is_text_file
+from exactune._io import GROUP, WEIGHT, Data, Reading, ReadOptions, Role, Source, input_name
+from exactune.ranking._readers._tables import QUERY, ids_at, text_content
 from exactune.ranking._rescoring._examples import Candidates
 
 _LIST = "list|utt(erance)?|sent(ence)?|seg(ment)?|prompt"
@@ -147,14 +145,12 @@ def _with_a_leader(candidates: Candidates) -> list[str]:
 
 
 def _opened(data: Data, features: Sequence[str], options: ReadOptions) -> Source:
-    if not is_text_file(data):
-        return Source.open(data, options)
-    with located(str(data)):
-        content = as_utf8(read_bytes(Path(data)))
-        columns = _svmlight_columns(content, features) if _SVMLIGHT.match(content) else None
-    if columns is None:
-        return Source.open(data, options, content, spaces=True)
-    return Source(Source.open(columns, options).table, str(data))
+    with located(input_name(data)):
+        content = text_content(data)
+        columns = content and _SVMLIGHT.match(content) and _svmlight_columns(content, features)
+    if columns:
+        return Source(Source.open(columns, options).table, str(data))
+    return Source.open(data, options, content, spaces=True)
 
 
 def _svmlight_columns(content: bytes, features: Sequence[str]) -> dict[str, Any]:
