@@ -5,7 +5,7 @@ A gap cost of two *pieces* is the lesser of that and `open2 + k * extend2`. The 
 so the scores of a matrix and of its terms, and the reward for a `match`, enter with a minus sign.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
 from itertools import product
 from typing import TypeAlias
@@ -16,8 +16,8 @@ from exactune import _native
 from exactune._errors import InputError, LimitError
 from exactune._numbers import Number, Setting, as_integer_rows, as_integers, as_text, exact
 from exactune.alignment._examples import NUCLEOTIDES
-from exactune.alignment._matrices import CUSTOM, Matrix, load_terms
-from exactune.geometry.internal import Form, Range, checked_range, value_at
+from exactune.alignment._matrices import CUSTOM, Matrix
+from exactune.geometry.internal import Form, Range, ReducedSpace, checked_range, value_at
 
 # One cost as users pass it: a number, which fixes it, or a range, in which it is tuned.
 Cost: TypeAlias = Number | tuple[Number, Number]
@@ -140,14 +140,13 @@ class CostModel:
                 f"gaps), but {owner} knows only {self.letters}; replace it or choose another matrix"
             ) from None
 
-    def forms(self, parameters: Mapping[str, Form], dimension: int) -> list[list[int]]:
-        """Return each step's cost as an affine form, given the parameters as such forms.
+    def forms(self, space: ReducedSpace, moved: Callable[[Form], Form] = tuple) -> list[list[int]]:
+        """Return each step's cost as an affine form in the space's coordinates, or `moved` ones.
 
-        A form is a constant and then a coefficient for each of `dimension` coordinates. All are
-        multiplied alike until they are whole, which changes no alignment.
+        All are multiplied alike until they are whole, which changes no alignment.
         """
-        one = (Fraction(1), *[Fraction(0)] * dimension)
-        rows = as_integer_rows([one, *(parameters[name] for name in self.parameters)])
+        one = (Fraction(1), *[Fraction(0)] * len(space.free))
+        rows = as_integer_rows([one, *(moved(space.forms[name]) for name in self.parameters)])
         return as_integer_rows((self.whole_steps @ np.array(rows, dtype=object)).tolist())
 
     def whole_costs(self, setting: Setting) -> list[int]:
@@ -214,13 +213,6 @@ def checked_costs(given: Mapping[str, Cost | None], *, has_matrix: bool, mode: s
             "pass match > 0"
         )
     return costs
-
-
-def checked_terms(terms: object) -> dict[str, Matrix]:
-    loaded = {} if terms is None else load_terms(terms)
-    if taken := loaded.keys() & {*FEATURES, *FEATURES.values(), "substitution"}:
-        raise InputError(f"{min(taken)!r} names a cost or a feature; call the term otherwise")
-    return loaded
 
 
 def _parse_cost(name: str, cost: object) -> Fraction | Range:

@@ -19,6 +19,7 @@ from exactune._results import (
     Result,
     exporter_for,
     holding,
+    reusable,
 )
 from exactune.alignment import _tools
 from exactune.alignment._costs import CostModel
@@ -79,7 +80,7 @@ def export(
     exporter = replace(
         exporter_for(result, params),
         known_examples=list(pairs),
-        weights=None if weights is None else list(weights),
+        weights=reusable(weights),
         time_limit=time_limit,
         n_jobs=n_jobs,
     )
@@ -87,13 +88,7 @@ def export(
 
 
 class AlignerExporter(Exporter):
-    """Writes costs for each tool, and tunes again where a tool cannot take them as they are.
-
-    From `Exporter` come the `setting` to write, whether it `is_optimum`, the `space` that was
-    searched, and the pairs: `known_examples` is None if they are not at hand, and `examples` then
-    raises. `write` returns an `Export` of the code, a note, the costs in the code and their
-    accuracy, or raises `InexpressibleError` with the reason, in which "it" is the tool.
-    """
+    """Writes costs for each tool, and tunes again where a tool cannot take them as they are."""
 
     family: Aligner
 
@@ -163,28 +158,29 @@ class AlignerExporter(Exporter):
 
     def _blast(self) -> Export:
         """Write the nearest of BLAST's few gap costs or, for the optimum, the best ones."""
-        model, candidates = self._model, []
-        for opening, extension in _tools.require_blast_costs(model, self.setting).allowed:
+        model, setting = self._model, self.setting
+        if (blast := _tools.blast_costs(model.matrix_at(setting))) is None:
+            known = ", ".join(_tools.BLAST_COSTS)
+            raise InexpressibleError(f"it takes only its own matrices: {known}")
+        _tools.require_one_piece(model)
+        opening, extension = model.step_costs(setting, 2)
+        # The settings that BLAST allows, each with its change to a short and a typical gap.
+        candidates = []
+        for costs in blast.allowed:
             # Move the tuned gap costs to BLAST's. A fixed one must equal BLAST's already.
-            own = {"open": opening, "extend": extension}
-            moved = {name: own.get(name, value) for name, value in self.setting.items()}
-            if model.step_costs(moved, 2) == [opening, extension] and contains(self.space, moved):
-                candidates.append(moved)
+            own = dict(zip(("open", "extend"), costs, strict=True))
+            moved = {name: own.get(name, value) for name, value in setting.items()}
+            if model.step_costs(moved, 2) == list(costs) and contains(self.space, moved):
+                rises = (costs[0] - opening + k * (costs[1] - extension) for k in (1, _TYPICAL_GAP))
+                candidates.append((moved, sum(map(abs, rises))))
+        note = "" if model.mode == "local" else "it aligns locally"
         if self.is_optimum and candidates:
-            setting = max(candidates, key=lambda each: self._accuracy(each, mode="local"))
+            setting, _ = max(candidates, key=lambda each: self._accuracy(each[0], mode="local"))
             note = "the best costs that it allows, in local alignment"
-        elif candidates and self.setting not in candidates:
-            setting = min(candidates, key=self._distance)
+        elif candidates and all(distance for _, distance in candidates):
+            setting, _ = min(candidates, key=lambda each: each[1])
             note = "the nearest costs that it allows, and it aligns locally"
-        else:
-            setting, note = self.setting, "" if model.mode == "local" else "it aligns locally"
-        return Export(_tools.blast_options(model, setting), note, as_floats(setting))
-
-    def _distance(self, other: Setting) -> Fraction:
-        """Return how far the costs of a short and of a typical gap are from the setting's."""
-        own, others = (self._model.step_costs(each, 2) for each in (self.setting, other))
-        opening, extension = others[0] - own[0], others[1] - own[1]
-        return abs(opening + extension) + abs(opening + _TYPICAL_GAP * extension)
+        return Export(blast.options(*model.step_costs(setting, 2)), note, as_floats(setting))
 
     def _mapper(self, mapper: ReadMapper) -> Export:
         """Write the setting if the mapper takes it, and else the best integers that it does."""
@@ -219,9 +215,8 @@ class AlignerExporter(Exporter):
         return evaluate(self._with_worst_ties(mode), self.examples, setting, weights=self.weights)
 
     def _with_worst_ties(self, mode: str | None = None) -> Aligner:
-        """Return the family whose score any tool reaches, however that tool breaks ties."""
-        # `holding` makes an `Aligner` around the changed definition.
-        return holding(self.family, aligner_definition(self.family).over(self.space, "worst", mode))
+        definition = aligner_definition(self.family).as_in_any_tool(self.space, mode)
+        return holding(self.family, definition)
 
     def _best_integers(self, where: Sequence[Constraint] = ()) -> tuple[Setting, str]:
         """Return the best costs that satisfy `where` and are whole once scaled, and a note."""
@@ -249,5 +244,4 @@ class AlignerExporter(Exporter):
         return aligner_definition(self.family).model
 
 
-# `Result.export` finds a family's exporter under this name.
 EXPORTER = AlignerExporter

@@ -1,8 +1,7 @@
 """`Aligner`, the family whose parameters are the costs of aligning two sequences.
 
-`Aligner` is the public class, and only holds an `AlignerDefinition`. That tells the shared solvers
-how to run one pair (`instance`), and how to save and describe the family. Its `CostModel` is built
-late, by `for_examples`, because the default matrix depends on whether the pairs are DNA or protein.
+Its `CostModel` is built late, by `for_examples`, because the default matrix depends on whether the
+pairs are DNA or protein.
 """
 
 import copy
@@ -28,17 +27,16 @@ from exactune._results import (
     holding,
 )
 from exactune.alignment import _tools
-from exactune.alignment._costs import (
-    MAX_COST,
-    MAX_LENGTH,
-    Cost,
-    CostModel,
-    checked_costs,
-    checked_terms,
-)
+from exactune.alignment._costs import FEATURES, MAX_COST, MAX_LENGTH, Cost, CostModel, checked_costs
 from exactune.alignment._examples import Pair, are_nucleotides, place_of
 from exactune.alignment._mappers import MAPPERS, ReadMapper
-from exactune.alignment._matrices import Matrix, MatrixSource, load_matrix, without_folder
+from exactune.alignment._matrices import (
+    Matrix,
+    MatrixSource,
+    load_matrix,
+    load_terms,
+    without_folder,
+)
 from exactune.alignment._objective import METHODS, CostLines, Outcome, PairInstance, Rows
 from exactune.geometry.internal import (
     LatticeLines,
@@ -94,7 +92,9 @@ class AlignerDefinition(StepwiseDefinition):
         self._matrix = load_matrix(matrix, as_given=as_given) if is_named else None
         self.costs = checked_costs(costs, has_matrix=matrix is not None, mode=mode)
         ranges = {name: cost for name, cost in self.costs.items() if isinstance(cost, tuple)}
-        self.terms = checked_terms(terms)
+        self.terms = {} if terms is None else load_terms(terms)
+        if taken := self.terms.keys() & {*FEATURES, *FEATURES.values(), "substitution"}:
+            raise InputError(f"{min(taken)!r} names a cost or a feature; call the term otherwise")
         self.space = Space.box(**ranges, **dict.fromkeys(self.terms, (-3, 3)))
         if self.terms:
             self.most_mapping_work = _MAPPING_WORK_WITH_TERMS
@@ -105,7 +105,6 @@ class AlignerDefinition(StepwiseDefinition):
 
     @property
     def ties_can_help(self) -> bool:
-        """Whether the most accurate of several cheapest alignments is scored, not the least."""
         return self._ties == "best"
 
     @property
@@ -128,17 +127,18 @@ class AlignerDefinition(StepwiseDefinition):
         assert self._decided_model, "the model is decided by `for_examples`"
         return self._decided_model
 
-    def over(self, space: Space, ties: str | None = None, mode: str | None = None) -> Self:
-        """Return a copy that tunes its costs in `space`, under other `ties` or `mode` if given."""
+    def as_in_any_tool(self, space: Space, mode: str | None = None) -> Self:
+        """Return a copy over `space` whose score a tool reaches however it breaks ties."""
         moved = copy.copy(self)
-        moved.space, moved._ties, moved.mode = space, ties or self._ties, mode or self.mode
+        moved.space, moved._ties, moved.mode = space, "worst", mode or self.mode
         return moved._with_model(self.model.nucleotides) if mode else moved
 
     def meant_for(self, mapper: ReadMapper) -> Self:
         """Return a copy that keeps to a mapper's limits, and has its presets as baselines."""
+        limited = copy.copy(self)
         try:
             mapper.require_model(copy.copy(self)._with_model(nucleotides=True).model)
-            limited = self.over(narrowed(self.space, None, mapper.constraints(self.costs)))
+            limited.space = narrowed(self.space, None, mapper.constraints(self.costs))
         except InexpressibleError as reason:
             raise InputError(f"{mapper.name} cannot use these costs: {reason}") from None
         # The advice keeps a mapper's preset unless the gain is clear.
@@ -185,13 +185,11 @@ class AlignerDefinition(StepwiseDefinition):
         return setting_in(Space.box(**ranges), params, what)
 
     def baselines(self) -> dict[str, Setting]:
-        """Return the default costs of well-known tools, to compare the optimum with."""
         if self.mapper:
             return self.mapper.baselines(self.costs, self.mode)
         return _tools.tool_defaults(self.model)
 
     def line_scorer(self, reduced: ReducedSpace, lines: LatticeLines) -> CostLines | None:
-        """Return what scores a pair on whole lines of settings, if the costs fit."""
         scorer = CostLines(self.model, reduced, lines)
         return scorer if scorer.fits else None
 
@@ -212,9 +210,8 @@ class AlignerDefinition(StepwiseDefinition):
 
     def instance(self, example: Pair, index: int, method: str = "auto") -> PairInstance:
         with located(place_of(example, index)):
-            return METHODS.get(method, PairInstance)(
-                example, self.model, ties_help=self.ties_can_help
-            )
+            kind = METHODS.get(method, PairInstance)
+            return kind(example, self.model, ties_help=self.ties_can_help)
 
     def apply(self, data: Any, setting: Setting, **options: Any) -> Rows:
         is_two = isinstance(data, tuple | list) and len(data) == 2
@@ -225,7 +222,6 @@ class AlignerDefinition(StepwiseDefinition):
         return self.instance(pair, 0).rows(setting, never_stop)
 
     def content(self, examples: Iterable[Any]) -> object:
-        """Return the data by which a saved result recognises its pairs."""
         return [isinstance(each, Pair) and (each._sequences, each._partners) for each in examples]
 
     def example_name(self, examples: Sequence[Pair], index: int) -> str:
@@ -268,7 +264,6 @@ class AlignerDefinition(StepwiseDefinition):
         return _tools.accuracies_in_biopython(self.model, examples, setting)
 
     def shared_parts(self, examples: Sequence[Pair]) -> Sequence[Sequence[str]]:
-        """Return each pair's sequences. Pairs that share one stay in the same fold."""
         return [[sequence.upper() for sequence in pair._sequences] for pair in examples]
 
     def describe(self, outcome: Outcome) -> str:
@@ -455,7 +450,6 @@ class Aligner(Family, definition=AlignerDefinition):
 
 
 def aligner_definition(family: Family) -> AlignerDefinition:
-    """Return the workings behind an `Aligner`."""
     definition = definition_of(family)
     assert isinstance(definition, AlignerDefinition)
     return definition

@@ -14,7 +14,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, product
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -114,8 +114,7 @@ class CostLines(LineScorer):
     """
 
     def __init__(self, model: CostModel, reduced: ReducedSpace, lines: LatticeLines) -> None:
-        per_count = {name: lines.per_count(form) for name, form in reduced.forms.items()}
-        self._forms, self._lines = model.forms(per_count, len(reduced.free)), lines
+        self._forms, self._lines = model.forms(reduced, lines.per_count), lines
         self._work_per_cell = _SWEEP_WORK_PER_CELL * (1 + model.has_two_pieces)
         # Bound the absolute value of each count, and with that of each cost, on all lines.
         # The leading 1 goes with a form's constant.
@@ -247,7 +246,7 @@ class PairInstance(WholeCostInstance):
         entries = len(self._a) * len(self._b)
         work_per_region = _WORK_PER_REGION * 3 ** len(reduced.free) + _WORK_PER_ENTRY * entries
         regions = int(min(most_work / work_per_region, MAX_CELLS))
-        forms, neighbours = self._forms(reduced), most_work / _WORK_PER_NEIGHBOUR
+        forms, neighbours = self._model.forms(reduced), most_work / _WORK_PER_NEIGHBOUR
         try:
             return self._task.cells(forms, reduced.polytope, regions, neighbours, _LANES, check)
         except _native.TooManyCellsError:
@@ -255,15 +254,12 @@ class PairInstance(WholeCostInstance):
                 raise OutOfReachError from None
             raise
 
-    def _forms(self, reduced: ReducedSpace) -> list[list[int]]:
-        return self._model.forms(reduced.forms, len(reduced.free))
-
 
 class RaySearchInstance(PairInstance):
     """A pair whose cells are found by searching along rays for their boundaries."""
 
     def cells(self, reduced: ReducedSpace, check: Check) -> _native.CellList:
-        forms = self._forms(reduced)
+        forms = self._model.forms(reduced)
 
         def solve(point: list[int]) -> tuple[list[int], int]:
             check()
@@ -285,7 +281,7 @@ class ExecutionDagInstance(PairInstance):
         tie = -1 if self._ties_help else 1
         cells = empty_list(reduced)
         # A cell's cost is its tie-breaker times `-tie`, which is minus the recovered pairs.
-        cells.add_by_dag(self._recurrence(self._forms(reduced), tie), -tie, check)
+        cells.add_by_dag(self._recurrence(self._model.forms(reduced), tie), -tie, check)
         return cells
 
     def _recurrence(self, forms: list[list[int]], tie: int) -> list[list[_Term]]:
@@ -294,60 +290,41 @@ class ExecutionDagInstance(PairInstance):
         The recurrence is that of the paper's section J.1.2, or of J.1.1 if opening a gap is free.
         Each recovered pair adds `tie` to the tie-breaker.
         """
-        zero = [0] * len(forms[0])
-        is_local, is_glocal = self._model.mode == "local", self._model.mode == "glocal"
-        # By piece of a gap's cost, the forms of open, extend, end open and end extend.
-        pieces = [forms[:4], forms[4:8]][: 1 + self._model.has_two_pieces]
-        charges_openings = any(any(piece[0]) or any(piece[2]) for piece in pieces)
+        a, b, model, zero = self._a, self._b, self._model, [0] * len(forms[0])
+        is_local = model.mode == "local"
+        # By piece of a gap's cost, the forms of open and extend, inside and then at an end.
+        pieces = [(forms[:2], forms[2:4]), (forms[4:6], forms[6:8])][: 1 + model.has_two_pieces]
+        charges_openings = any(any(inner[0]) or any(end[0]) for inner, end in pieces)
         subproblems: list[list[_Term]] = []
-        # By the lengths of two prefixes, the number of the subproblem for their best alignment: of
-        # any kind, and for each piece, ending in a space in the second row (`down`) or in the first
-        # (`across`).
+        # The subproblems' numbers, by the lengths of two prefixes. `best` is for any alignment of
+        # those, and `in_gap` for one that ends in a gap of a given piece and direction.
         best: dict[tuple[int, int], int] = {}
-        down: list[dict[tuple[int, int], int]] = [{} for _ in pieces]
-        across: list[dict[tuple[int, int], int]] = [{} for _ in pieces]
+        in_gap: dict[tuple[int, bool, tuple[int, int]], int] = {}
 
         def add_subproblem(terms: list[_Term]) -> int:
             subproblems.append(terms)
             return len(subproblems) - 1
 
-        def space(
-            ending: dict[tuple[int, int], int],
-            here: tuple[int, int],
-            before: tuple[int, int],
-            costs: list[list[int]],
-        ) -> _Term:
-            """Return the term for a space from `before` to `here`, in a new or continued gap.
-
-            `ending` is one piece's `down` or `across`, and `costs` are its open and extend.
-            """
-            opening, extending = costs
-            if not charges_openings:
-                return best[before], extending, 0
-            terms = [(best[before], list(map(int.__add__, opening, extending)), 0)]
-            if before in ending:
-                terms.append((ending[before], extending, 0))
-            ending[here] = add_subproblem(terms)
-            return ending[here], zero, 0
-
-        for i in range(len(self._a) + 1):
-            for j in range(len(self._b) + 1):
-                may_start_here = is_local or i == j == 0
-                terms: list[_Term] = [(BASE_CASE, zero, 0)] if may_start_here else []
-                if i and j:
-                    step = self._model.substitutions[self._a[i - 1]][self._b[j - 1]]
-                    is_recovered = self._partners[i - 1] == j - 1
-                    terms.append((best[i - 1, j - 1], forms[step], tie * is_recovered))
-                for piece, own_down, own_across in zip(pieces, down, across, strict=True):
-                    inner, end = piece[:2], piece[2:]
-                    overhang = [zero, zero] if is_glocal else end
-                    if i:
-                        costs = end if j in (0, len(self._b)) else inner
-                        terms.append(space(own_down, (i, j), (i - 1, j), costs))
-                    if j:
-                        costs = overhang if i in (0, len(self._a)) else inner
-                        terms.append(space(own_across, (i, j), (i, j - 1), costs))
-                best[i, j] = add_subproblem(terms)
+        for i, j in product(range(len(a) + 1), range(len(b) + 1)):
+            terms: list[_Term] = [(BASE_CASE, zero, 0)] if is_local or i == j == 0 else []
+            if i and j:
+                step = forms[model.substitutions[a[i - 1]][b[j - 1]]]
+                terms.append((best[i - 1, j - 1], step, tie * (self._partners[i - 1] == j - 1)))
+            for piece, in_a in product(range(len(pieces)), (True, False)):
+                if (before := (i - 1, j) if in_a else (i, j - 1)) not in best:
+                    continue
+                at_end = j in (0, len(b)) if in_a else i in (0, len(a))
+                is_free = model.mode == "glocal" and at_end and not in_a
+                opening, extending = (zero, zero) if is_free else pieces[piece][at_end]
+                if not charges_openings:
+                    terms.append((best[before], extending, 0))
+                    continue
+                gaps = [(best[before], list(map(int.__add__, opening, extending)), 0)]
+                if (piece, in_a, before) in in_gap:
+                    gaps.append((in_gap[piece, in_a, before], extending, 0))
+                number = in_gap[piece, in_a, (i, j)] = add_subproblem(gaps)
+                terms.append((number, zero, 0))
+            best[i, j] = add_subproblem(terms)
         if is_local:
             # Take the best end by comparing two at a time: a minimum of many terms has many cells.
             for last in best.values():

@@ -1,8 +1,4 @@
-"""What the command prints about an aligner.
-
-The command calls `introduce` and `describe` to fill in the `Summary` of a run, `describe_regions`
-to list one pair's cheapest alignments over all costs, and `apply_to_files` for `exactune apply`.
-"""
+"""What the command prints about an aligner."""
 
 import json
 from collections.abc import Sequence
@@ -31,7 +27,6 @@ ENDINGS = (".fasta", ".fa", ".faa", ".fna", ".fas", ".afa")
 
 
 def introduce(summary: Summary) -> None:
-    """Add the cost model to the summary's notes."""
     summary.notes += _model_lines(aligner_definition(summary.family).model, summary.examples)
 
 

@@ -84,7 +84,7 @@ def common_denominator(model: CostModel, setting: Setting) -> int:
 def parasail_function(model: CostModel, setting: Setting) -> str:
     """Return the start of the name of parasail's function for this model, such as "nw"."""
     _require_symmetry(model.matrix_at(setting))
-    _require_one_piece(model)
+    require_one_piece(model)
     if model.mode == "local" or not has_own_ends(model):
         # "sw" is Smith-Waterman and "nw" Needleman-Wunsch. "sg" is semi-global, with free end gaps,
         # and "sg_dx" frees only the ends of the second sequence.
@@ -145,7 +145,7 @@ def needle_command(model: CostModel, setting: Setting) -> str:
     return writing + shlex.join([*words, "-outfile", "ab.needle"])
 
 
-def _require_one_piece(model: CostModel) -> None:
+def require_one_piece(model: CostModel) -> None:
     if model.has_two_pieces:
         raise InexpressibleError("its gap costs have one piece")
 
@@ -157,7 +157,7 @@ def _require_symmetry(matrix: Matrix) -> None:
 
 def _gap_costs(model: CostModel, setting: Setting) -> list[Fraction]:
     """Return the costs of a gap's first space and of each further one, inside and at the ends."""
-    _require_one_piece(model)
+    require_one_piece(model)
     opening, extension, end_opening, end_extension = model.step_costs(setting, 4)
     return [opening + extension, extension, end_opening + end_extension, end_extension]
 
@@ -236,6 +236,18 @@ class BlastCosts(NamedTuple):
         every.sort(key=lambda pair: pair != self.default)
         return [(Fraction(opening), Fraction(extension)) for opening, extension in every]
 
+    def options(self, opening: Fraction, extension: Fraction) -> str:
+        """Return blastp's options, or raise `InexpressibleError` for costs that it lacks."""
+        if (opening, extension) not in self.allowed:
+            allowed = (
+                f"extend {n} and open {', '.join(map(str, openings))}"
+                for n, openings in self.openings.items()
+            )
+            raise InexpressibleError(f"with {self.matrix} it allows only {'; '.join(allowed)}")
+        # By default blastp adjusts the matrix to each pair, and the costs would not fit.
+        gaps = f"-gapopen {opening} -gapextend {extension}"
+        return f"-matrix {self.matrix} {gaps} -comp_based_stats 0"
+
 
 # The costs of BLAST+ 2.12: the matrix, the default (open, extend), and {extend: its openings}.
 # BLOSUM80 is missing because Biopython's copy has another scale.
@@ -251,32 +263,10 @@ _BLAST_TABLE = [
 BLAST_COSTS = {each.matrix: each for each in _BLAST_TABLE}
 
 
-def _blast_costs(matrix: Matrix) -> BlastCosts | None:
+def blast_costs(matrix: Matrix) -> BlastCosts | None:
     """Return BLAST's gap costs for a matrix, or None if BLAST does not have that matrix."""
     scores = matrix.on(_AMINO_ACIDS)
     return next((n for n in _BLAST_TABLE if load_matrix(n.matrix).on(_AMINO_ACIDS) == scores), None)
-
-
-def require_blast_costs(model: CostModel, setting: Setting) -> BlastCosts:
-    """Return BLAST's gap costs for a setting's matrix. Raises InexpressibleError if it has none."""
-    if (known := _blast_costs(model.matrix_at(setting))) is None:
-        raise InexpressibleError(f"it takes only its own matrices: {', '.join(BLAST_COSTS)}")
-    _require_one_piece(model)
-    return known
-
-
-def blast_options(model: CostModel, setting: Setting) -> str:
-    """Return blastp's options. Raises InexpressibleError for costs that it does not allow."""
-    known = require_blast_costs(model, setting)
-    opening, extension = model.step_costs(setting, 2)
-    if (opening, extension) not in known.allowed:
-        allowed = (
-            f"extend {n} and open {', '.join(map(str, openings))}"
-            for n, openings in known.openings.items()
-        )
-        raise InexpressibleError(f"with {known.matrix} it allows only {'; '.join(allowed)}")
-    # By default blastp adjusts the matrix to each pair's composition, and the costs would not fit.
-    return f"-matrix {known.matrix} -gapopen {opening} -gapextend {extension} -comp_based_stats 0"
 
 
 def tool_defaults(model: CostModel) -> dict[str, Setting]:
@@ -294,7 +284,7 @@ def tool_defaults(model: CostModel) -> dict[str, Setting]:
     needle = {"open": 9.5, "extend": 0.5, "open2": 9.5, "extend2": 0.5}
     has_free_ends = all(end in tuned or costs.get(end) == 0 for end in ("end_open", "end_extend"))
     known = {"needle" if has_free_ends else "needle-like": needle}
-    if blast := _blast_costs(model.matrix):
+    if blast := blast_costs(model.matrix):
         names = ["open", "extend", "open2", "extend2", "end_open", "end_extend"]
         own = dict(zip(names, map(float, blast.default * 3), strict=True))
         known = {"BLAST" if model.mode == "local" else "BLAST-like": own, **known}

@@ -30,7 +30,7 @@ from exactune.alignment._readers._multiple import (
     read_fasta,
     text_of,
 )
-from exactune.alignment._readers._reads import STARTS, Reads, SamReader, bam_as_lines, read_maf
+from exactune.alignment._readers._reads import STARTS, Reads, SamReads, bam_as_lines, read_maf
 from exactune.geometry.internal import Range, checked_range
 
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -177,11 +177,11 @@ def read_alignments(
         if re.match(start, content):
             raise InputError(refusal)
     if content.startswith(b"BAM\1"):
-        return "bam", SamReader(genome).read(bam_as_lines(content), as_given=as_given)
+        return "bam", SamReads(bam_as_lines(content), genome, as_given)
     text = text_of(content)
     format = format or next((name for name, start in STARTS.items() if start.match(text)), None)
     if format in ("sam", "bam"):
-        return "sam", SamReader(genome).read(iter(text.splitlines()), as_given=as_given)
+        return "sam", SamReads(iter(text.splitlines()), genome, as_given)
     if format == "maf":
         return "maf", read_maf(text)
     return parse_families(text, format, path, as_given=as_given)

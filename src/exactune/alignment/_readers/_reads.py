@@ -38,6 +38,8 @@ _SAM_START = re.compile(
 _MAF_START = re.compile(r"\s*(?:##maf|track )|" + _COMMENT_LINES + r"a(?:[ \t][^\r\n]*)?\s+s\s")
 STARTS = {"sam": _SAM_START, "maf": _MAF_START}
 
+# A reference's sequences by name.
+Genome: TypeAlias = Mapping[str, str]
 # A CIGAR as a list of lengths and kinds, such as [(20, "M"), (1, "I")].
 _Operations: TypeAlias = list[tuple[int, str]]
 
@@ -149,35 +151,27 @@ def bam_as_lines(content: bytes) -> Iterator[str]:
             pysam.set_verbosity(verbosity)
 
 
-class SamReader:
-    """Turns SAM records into aligned rows. `genome` holds the reference's sequences by name."""
+class SamReads(Reads):
+    """The reads in the lines of a SAM file."""
 
-    def __init__(self, genome: Mapping[str, str] | None) -> None:
-        self._genome, self._reads = genome, Reads()
+    def __init__(self, lines: Iterator[str], genome: Genome | None, as_given: bool) -> None:
+        super().__init__()
+        self._genome = genome
         self._stated_lengths: dict[str, int] = {}
-        self._lacks_reverse_gaps = False
         # By strand, how many columns with two letters match, and how many do not.
         self._matches = {"forward": Counter[bool](), "reverse": Counter[bool]()}
-
-    def read(self, lines: Iterator[str], *, as_given: bool) -> Reads:
-        """Read the lines of a file, with or without its header."""
         first_lines = list(islice(lines, _SAMPLED_LINES))
         self._lacks_reverse_gaps = _omits_gaps_of_reverse_reads(first_lines)
         for number, line in enumerate(map(str.strip, chain(first_lines, lines)), 1):
             if mapper := _MAPPER_HEADER.match(line):
-                self._reads.mapper = mapper[1]
+                self.mapper = mapper[1]
             elif stated := _SEQUENCE_HEADER.match(line):
                 self._stated_lengths[stated[1]] = int(stated[2])
             elif line and not line.startswith(("@", "#")):
-                with self._reads.record(f"line {number}"):
-                    self._add_record(
-                        list(map(str.strip, line.split("\t" if "\t" in line else None)))
-                    )
-        self._check_identity(as_given=as_given)
-        return self._reads
-
-    def _check_identity(self, *, as_given: bool) -> None:
-        """Refuse reads that hardly match their reference, which is then the wrong one."""
+                with self.record(f"line {number}"):
+                    fields = line.split("\t" if "\t" in line else None)
+                    self._add_record(list(map(str.strip, fields)))
+        # Reads that hardly match their reference show that it is the wrong one.
         for strand, same in self._matches.items():
             columns = same.total()
             if columns >= _LEAST_JUDGED_COLUMNS and same[True] < _LEAST_IDENTITY * columns:
@@ -203,15 +197,15 @@ class SamReader:
             "reversed, whose gaps ART omits": int(flag) & _REVERSE and self._lacks_reverse_gaps,
         }
         if reason := next(filter(reasons.get, reasons), None):
-            self._reads.left_out[reason] += 1
+            self.left_out[reason] += 1
             return
         # A tag is NAME:TYPE:VALUE, with two letters for the name and one for the type.
         tags = {tag[:2]: tag[5:] for tag in fields[_FIELDS:]}
         # AS is an alignment's score, which a mapper computes and a simulator has no need of.
         if "AS" in tags:
-            self._reads.mapper = self._reads.mapper or "an aligner"
+            self.mapper = self.mapper or "an aligner"
         operations = _operations(cigar, letters)
-        self._reads.reserve(_length(operations, "MID=X"))
+        self.reserve(_length(operations, "MID=X"))
         letters = letters.upper().replace(".", "N")
         # art_454 names a sequence by its whole title, and FASTA by the first word.
         contig = next(iter(contig.split()), "")
@@ -231,7 +225,7 @@ class SamReader:
         )
         # An intron is no gap, so each exon is an alignment of its own.
         exons = zip(row.split(" "), reference.split(" "), strict=True)
-        self._reads.aligned += [(name, contig, *rows) for rows in exons]
+        self.aligned += [(name, contig, *rows) for rows in exons]
 
     def _from_genome(self, name: str, start: int, operations: _Operations) -> str:
         """Return the reference under a read, if the read fits on the sequence that it names."""
