@@ -7,14 +7,13 @@ and otherwise a point just inside the cell.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from itertools import islice
 
-from exactune import _native
 from exactune._solve import Affine, ExampleMap, MapObjective, MapTotal, Problem, Solution
 from exactune.custom._maps import AffineMap, renumbered
-from exactune.geometry.internal import Point, as_point, homogeneous, mean_of, short_decimals
+from exactune.geometry.internal import as_point, homogeneous, mean_of, short_decimals
 
 # The share of the way from a corner to an inner point, and the number of inner points tried.
 _JUST_INSIDE = Fraction(1, 10**9)
@@ -39,10 +38,10 @@ class AffineSum:
         largest = max(abs(a) for table in tables for form in table.values() for a in form)
         # No entry of a weighted sum exceeds largest * sum(weights) in size, and it may be negative.
         self._radix = 2 * largest * sum(weights) + 1
-        packed = [
-            ExampleMap(renumbered(each.cells, self._packed(table), problem.reduced))
-            for each, table in zip(maps, tables, strict=True)
-        ]
+        packed, places = [], [self._radix**place for place in range(self._length)]
+        for each, table in zip(maps, tables, strict=True):
+            numbers = {key: sum(map(int.__mul__, form, places)) for key, form in table.items()}
+            packed.append(ExampleMap(renumbered(each.cells, numbers, problem.reduced)))
         self.cells = objective.cells_of(problem, MapTotal(packed, weights))
 
     def score(self, leaf: int) -> Affine:
@@ -52,7 +51,7 @@ class AffineSum:
         return Affine(constant, dict(zip(reduced.space.names, slopes, strict=True)))
 
     def optimum(self) -> Solution:
-        """List every cell, and find the best value that any of them approaches."""
+        """List every cell, and find a setting at or near the best value that any approaches."""
         # By leaf, the least cost at any vertex of the cell.
         lows = {}
         for leaf in self.cells.leaves():
@@ -61,13 +60,7 @@ class AffineSum:
             lows[leaf] = min(_cost(form, vertex) for vertex in self.cells.cell(leaf).vertices())
         least = min(lows.values())
         best = [(self.cells.cell(leaf), self._form(leaf)) for leaf in lows if lows[leaf] == least]
-        return self._reach(best, least)
 
-    def _reach(self, best: list[tuple[_native.Polytope, list[int]]], least: Fraction) -> Solution:
-        """Find a setting that has the cost `least`, or comes very close.
-
-        `best` lists the cells, with their forms, that have this cost at a vertex.
-        """
         unit = self._score_per_unit
         problem, reduced, bound = self._problem, self._problem.reduced, least * unit
         # A form with no slopes has that cost throughout its cell.
@@ -88,8 +81,9 @@ class AffineSum:
                 return Solution(bound, [setting], (score, score))
 
         # No point on the boundary has the cost, so step just inside a cell.
-        (cell, form), face = best[0], faces[0]
-        for point in islice(_just_inside(cell, mean_of(face)), _POINTS_TRIED):
+        (cell, form), start = best[0], mean_of(faces[0])
+        for target in islice(short_decimals(cell), _POINTS_TRIED):
+            point = tuple(x + (to - x) * _JUST_INSIDE for x, to in zip(start, target, strict=True))
             score = _cost(form, homogeneous(point)) * unit
             if problem.score(setting := reduced.setting(point)) == score:
                 return Solution(bound, [setting], (score, score), is_inside_a_cell=True)
@@ -105,13 +99,6 @@ class AffineSum:
             digits.append(digit - half)
         return digits
 
-    def _packed(self, forms: dict[int, list[int]]) -> dict[int, int]:
-        """Return each of the forms as one number, under the same key."""
-        return {
-            key: sum(a * self._radix**place for place, a in enumerate(form))
-            for key, form in forms.items()
-        }
-
 
 def _forms_by_number(found: ExampleMap, factor: int) -> dict[int, list[int]]:
     """Return the form that each number in a map stands for, times `factor`."""
@@ -123,9 +110,3 @@ def _forms_by_number(found: ExampleMap, factor: int) -> dict[int, list[int]]:
 def _cost(form: list[int], point: list[int]) -> Fraction:
     """Evaluate a form at a point whose first entry is the denominator of the others."""
     return Fraction(sum(map(int.__mul__, form, point)), point[0])
-
-
-def _just_inside(cell: _native.Polytope, start: Point) -> Iterator[Point]:
-    """Yield points a tiny way from `start`, which is on the boundary, into the cell."""
-    for target in short_decimals(cell):
-        yield tuple(x + (to - x) * _JUST_INSIDE for x, to in zip(start, target, strict=True))

@@ -61,7 +61,7 @@ class ScoreTable:
     def __init__(self, example_index: int, most_work: float, work_per_run: float) -> None:
         self.example_index = example_index
         self._work_left, self._work_per_run = most_work, work_per_run
-        self.numbers: dict[Score, int] = {}
+        self._numbers: dict[Score, int] = {}
         # A reason to distrust the scores, if one has come up.
         self.doubt = ""
 
@@ -71,7 +71,11 @@ class ScoreTable:
         if self._work_left < 0:
             raise OutOfReachError
         row = score if isinstance(score, tuple) else (score.denominator, score.numerator)
-        return self.numbers.setdefault(row, len(self.numbers))
+        return self._numbers.setdefault(row, len(self._numbers))
+
+    def with_cells(self, cells: Cells) -> PlainMap:
+        """Return the map of cells that hold the numbers of these scores."""
+        return [list(map(list, self._numbers)), *_outline_and_regions(cells), self.doubt]
 
 
 @dataclass(frozen=True)
@@ -92,11 +96,6 @@ class AffineMap(ExampleMap):
         forms = np.array(rows)[which]
         scores: Floats = forms[:, 0] + (forms[:, 1:] * points).sum(axis=1)
         return scores
-
-
-def as_plain_map(cells: Cells, scores: ScoreTable) -> PlainMap:
-    """Write cells that hold the numbers of these scores as a `PlainMap`."""
-    return [list(map(list, scores.numbers)), *_outline_and_regions(cells), scores.doubt]
 
 
 def from_plain_map(plain: PlainMap, job: MapJob, sign: int) -> ExampleMap:

@@ -37,14 +37,7 @@ from exactune._solve import (
     cached_by_weights,
 )
 from exactune.custom._affine_sum import AffineSum
-from exactune.custom._maps import (
-    MapJob,
-    PlainMap,
-    ScoreTable,
-    as_plain_map,
-    from_plain_map,
-    is_plain_map,
-)
+from exactune.custom._maps import MapJob, PlainMap, ScoreTable, from_plain_map, is_plain_map
 from exactune.custom._user_code import NamingExample, Run, count_lines
 from exactune.geometry.internal import Cells
 
@@ -85,8 +78,7 @@ class CellFinder(StepwiseAlgorithm):
         work_per_run = self.work_per_run * 2.0 ** len(job.reduced.free)
         scores = ScoreTable(task.position, task.most_work, work_per_run)
         with NamingExample(task.position, task.example):
-            cells = self.find_cells(task.example, job, scores, check)
-        return as_plain_map(cells, scores)
+            return scores.with_cells(self.find_cells(task.example, job, scores, check))
 
 
 class CustomInstance(Instance):
@@ -213,7 +205,6 @@ class CustomObjective(MapObjective):
         return tiling
 
     def tiling_of(self, problem: Problem, maps: list[ExampleMap]) -> Tiling:
-        """Overlay the examples' maps into the cells of a partition, each with its score."""
         if all(each.is_stepwise for each in maps):
             return super().tiling_of(problem, maps)
         total = AffineSum(self, problem, maps)

@@ -67,11 +67,9 @@ class CustomDefinition(StepwiseDefinition, CellFinder):
         return [self.name, self.settings(), digest]
 
     def fingerprint(self, examples: Iterable[Any]) -> str:
-        """Return a digest by which a saved result recognises the examples that it was tuned on."""
         return object_fingerprint(list(examples))
 
     def settings(self) -> dict[str, Any]:
-        """Return what a saved result keeps. That is plain data, and so lacks the function."""
         return {"space": space_as_plain(self.space), "direction": self._direction}
 
     @classmethod
@@ -89,7 +87,6 @@ class CustomDefinition(StepwiseDefinition, CellFinder):
         return restored
 
     def functions(self) -> dict[str, Any]:
-        """Return the function, which a pickle holds beside the plain data."""
         return {} if self.function is missing_function else {"function": self.function}
 
     def take_functions(self, functions: dict[str, Any]) -> None:

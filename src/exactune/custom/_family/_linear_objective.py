@@ -6,7 +6,6 @@ optimality cannot be proved from outside, so the code here checks its answers ag
 """
 
 import math
-from collections.abc import Callable
 from contextlib import suppress
 from fractions import Fraction
 from functools import cache
@@ -45,9 +44,11 @@ _FLOAT_DIGITS = 12
 _FLOAT_NOISE = Fraction(1, 10**14)
 
 
-class LinearObjectiveDefinition(CustomDefinition):
-    """The workings of `LinearObjective`."""
+class _FinerUnitError(Exception):
+    """A form is not whole in the present unit, so the search starts again on cached answers."""
 
+
+class LinearObjectiveDefinition(CustomDefinition):
     methods = ("walk", "ray_search")
 
     def run(self, example: Any, setting: Setting) -> Run:
@@ -79,13 +80,22 @@ class LinearObjectiveDefinition(CustomDefinition):
             scores.doubt = scores.doubt or doubt
             return form, score
 
-        def solve(point: Point) -> tuple[Form, int]:
-            """Return the best solution's form, and the number of that form's recorded score."""
-            form, _ = answer(point)
-            return form, scores.number(known[form])
-
         def search(job: MapJob) -> Cells:
-            return _in_whole_numbers(solve, lambda whole: solution_cells(whole, job, check))
+            """Find the cells, with all forms scaled alike to whole numbers."""
+            scale = 1
+
+            def solve(point: list[int]) -> tuple[list[int], int]:
+                nonlocal scale
+                form, _ = answer(as_point(point))
+                number = scores.number(known[form])
+                if scale % (needed := math.lcm(*(entry.denominator for entry in form))):
+                    scale = math.lcm(scale, needed)
+                    raise _FinerUnitError
+                return [int(entry * scale) for entry in form], number
+
+            while True:
+                with suppress(_FinerUnitError):
+                    return solution_cells(solve, job, check)
 
         # At a cell's corners, where the search calls it, the solver may break a lasting tie in
         # another way than inside. So each score is first taken from inside its cell.
@@ -207,30 +217,3 @@ def _check_minimum(form: Form, others: list[Form], point: Point, setting: Settin
         f"{what}, by {float(miss):.3g}; a solution that wins by so little may have been missed, "
         "so tighten the solver's tolerance, and check that it minimises"
     )
-
-
-class _FinerUnitError(Exception):
-    """A solution's features are not whole in the present unit, so the search starts again."""
-
-
-def _in_whole_numbers(
-    solve: Callable[[Point], tuple[Form, int]], search: Callable[[Solve], Cells]
-) -> Cells:
-    """Run the search with the solver's forms scaled to whole numbers.
-
-    All forms need the same unit. If one needs a finer unit, the search starts again on cached
-    answers.
-    """
-    scale = 1
-
-    def whole(point: list[int]) -> tuple[list[int], int]:
-        nonlocal scale
-        form, cost = solve(as_point(point))
-        if scale % (needed := math.lcm(*(entry.denominator for entry in form))):
-            scale = math.lcm(scale, needed)
-            raise _FinerUnitError
-        return [int(entry * scale) for entry in form], cost
-
-    while True:
-        with suppress(_FinerUnitError):
-            return search(whole)

@@ -17,8 +17,6 @@ _WORK_PER_SEPARATOR = 2e-5
 
 
 class LocalSeparatorsDefinition(CustomDefinition):
-    """The workings of `LocalSeparators`."""
-
     methods = ("walk",)
 
     def run(self, example: Any, setting: Setting) -> Run:

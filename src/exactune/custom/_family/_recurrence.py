@@ -47,8 +47,6 @@ class _Solution(NamedTuple):
 
 
 class RecurrenceDefinition(CustomDefinition):
-    """The workings of `Recurrence`."""
-
     methods = ("walk", "execution_dag", "ray_search")
     # Ties go to the worst score, so a setting on a boundary never beats the cells around it.
     ties_can_help = False

@@ -106,8 +106,6 @@ def _float_mean(examples: WeightedExamples, setting: Setting) -> float:
 
 
 class TracedDefinition(CustomDefinition):
-    """The workings of `Traced`."""
-
     work_per_run, exact_line_work = 1e-5, 3 * LINE_WORK
     objective, methods = TracedObjective, ("walk",)
     too_many_cells = (
