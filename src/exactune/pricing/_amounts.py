@@ -1,6 +1,6 @@
-"""Exact amounts of money: tables of them as whole counts of one unit, and their text.
+"""Exact amounts of money, and of the goods that a tariff sells.
 
-In a table of 1.5 and 2, the unit is a tenth, and the counts are 15 and 20.
+A table of money is held as whole counts of one unit: 1.5 and 2 are 15 and 20 tenths.
 """
 
 import math
@@ -8,15 +8,19 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from exactune._errors import InputError, LimitError
-from exactune._numbers import as_text, exact, rounded_text
+from exactune._errors import InputError, LimitError, abridged
+from exactune._numbers import as_text, exact, positive, rounded_text
 
 Integers: TypeAlias = NDArray[np.int64]
+# A whole quantity is an int, which is quicker and prints plainly.
+Quantity: TypeAlias = int | Fraction
+Quantities: TypeAlias = tuple[Quantity, ...]
 # A function that names a table's entry in messages, given its row and column.
 Place: TypeAlias = Callable[[int, int], str]
 
@@ -63,6 +67,16 @@ def not_negative(value: object, what: str) -> Fraction:
     if (number := exact(value, what)) < 0:
         raise InputError(f"{what} is {as_text(number)}, but cannot be negative")
     return number
+
+
+def one_for_each(given: Any, count: int, what: str, things: str) -> list[object]:
+    """Return `count` numbers, from a list of as many or from one number that stands for all."""
+    is_list = isinstance(given, Iterable) and not isinstance(given, str)
+    if len(numbers := list(given) if is_list else [given] * count) != count:
+        raise InputError(
+            f"{what} has {len(numbers)} numbers for {count} {things}; give one, or one for each"
+        )
+    return numbers
 
 
 def percentage(share: Fraction) -> str:
@@ -144,3 +158,62 @@ def _too_fine(where: str, finest: str, largest: str) -> LimitError:
         f"{where} is {finest}, which beside {largest} needs more than {MAX_DIGITS} digits; "
         "round the values, to cents for example"
     )
+
+
+def simplest(number: Quantity) -> Quantity:
+    return number.numerator if number.denominator == 1 else number
+
+
+def counted(count: int) -> Quantities:
+    return tuple(range(1, count + 1))
+
+
+def are_counted(quantities: Quantities) -> bool:
+    """Say whether the quantities are 1, 2, 3 and so on."""
+    return quantities == counted(len(quantities))
+
+
+def in_words(quantities: Quantities) -> str:
+    return abridged([as_text(Fraction(each)) for each in quantities])
+
+
+def checked_quantities(given: object) -> Quantities | None:
+    if given is None:
+        return None
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        raise InputError(f"quantities must be a list, such as [1, 2, 5], not {given!r}")
+    quantities = tuple(simplest(positive(each, "a quantity")) for each in given)
+    if any(later <= earlier for earlier, later in pairwise(quantities)):
+        raise InputError(f"the quantities must rise, but are {in_words(quantities)}")
+    return quantities
+
+
+def checked_cap(max_units: object) -> Quantity | None:
+    return None if max_units is None else simplest(positive(max_units, "max_units"))
+
+
+def on_sale(
+    values: Amounts, stated: Quantities | None, wanted: Quantities | None, most: Quantity | None
+) -> tuple[Amounts, Quantities]:
+    """Return the values for the `wanted` quantities up to `most`, and those quantities.
+
+    `stated` are the quantities that the values' own table names, if it does.
+    """
+    width = values.counts.shape[1]
+    listed = wanted or stated or counted(width)
+    if not (sold := tuple(each for each in listed if not most or each <= most)):
+        raise InputError(f"max_units is below all the quantities, {in_words(listed)}; raise it")
+    if not stated and width not in (len(listed), len(sold)):
+        raise InputError(
+            f"a buyer has {width} values, but the quantities are {in_words(listed)}; "
+            "give one value for each"
+        )
+    # New buyers may all stop at a smaller quantity.
+    if (stated := stated or listed) == sold[: len(stated)]:
+        sold = stated
+    if not set(sold) <= set(stated):
+        raise InputError(
+            f"the buyers have values for {in_words(stated)} units, but the tariff's quantities "
+            f"are {in_words(sold)}; give values for those"
+        )
+    return values.columns(list(map(stated.index, sold))), sold

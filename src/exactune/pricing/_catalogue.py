@@ -20,8 +20,7 @@ import numpy as np
 from exactune._errors import InputError, LimitError, listing, require_choice
 from exactune._numbers import Setting
 from exactune._solve import Affine
-from exactune.pricing._amounts import Integers
-from exactune.pricing._quantities import Quantity
+from exactune.pricing._amounts import Integers, Quantity
 
 # How often each price is paid, and then how many of each free good are handed over.
 Units: TypeAlias = tuple[Quantity, ...]

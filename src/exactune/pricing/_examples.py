@@ -18,8 +18,7 @@ from numpy.typing import NDArray
 from exactune._errors import InputError, LimitError
 from exactune._io import Reading, Table, is_frame, refuse_codes
 from exactune._pickles import pickled_as
-from exactune.pricing._amounts import Amounts, Integers, Place, exact_amounts
-from exactune.pricing._quantities import Quantities
+from exactune.pricing._amounts import Amounts, Integers, Place, Quantities, exact_amounts
 
 
 @dataclass
@@ -100,10 +99,16 @@ class Buyers:
     stated: "Buyers | None" = None
 
     @classmethod
-    def of(cls, amounts: Amounts, sizes: list[int] | None = None) -> "Buyers":
+    def of(cls, amounts: Amounts, sizes: Any = None, quantities: Quantities = ()) -> "Buyers":
         """Group the rows into markets of these sizes. With no sizes, each buyer is an example."""
-        starts = np.arange(len(amounts.counts) + 1) if sizes is None else np.cumsum([0, *sizes])
-        return cls(amounts.counts, amounts.unit, starts, np.ones(len(starts) - 1, dtype=np.int64))
+        starts = np.arange(len(amounts.counts) + 1) if sizes is None else np.r_[0, np.cumsum(sizes)]
+        weights = np.ones(len(starts) - 1, dtype=np.int64)
+        return cls(amounts.counts, amounts.unit, starts, weights, quantities=quantities)
+
+    @property
+    def sizes(self) -> Integers:
+        """The number of buyers in each example."""
+        return np.diff(self.starts)
 
     def weighted(self, weights: NDArray[Any]) -> "Buyers":
         buyers = replace(self, weights=weights)
@@ -120,12 +125,12 @@ class Buyers:
         """Each buyer's weight, in a type that holds the sum of them all."""
         if self.largest_example == 1:
             return self.weights
-        return self.weights.astype(object).repeat(np.diff(self.starts))
+        return self.weights.astype(object).repeat(self.sizes)
 
     @cached_property
     def largest_example(self) -> int:
         """The number of buyers in the largest market, which is 1 without markets."""
-        return int(np.diff(self.starts).max())
+        return int(self.sizes.max())
 
     @cached_property
     def highest(self) -> int:
@@ -152,26 +157,19 @@ class Buyers:
         """Drop the examples of weight 0, which the native search does not expect."""
         if (kept := self.weights > 0).all():
             return self
-        sizes = np.diff(self.starts)
-        starts = np.append(0, sizes[kept].cumsum())
-        values, weights = self.values[kept.repeat(sizes)], self.weights[kept]
-        return Buyers(values, self.unit, starts, weights, quantities=self.quantities)
+        amounts = Amounts(self.values[kept.repeat(self.sizes)], self.unit)
+        return Buyers.of(amounts, self.sizes[kept], self.quantities).weighted(self.weights[kept])
 
     def one_per_column(self) -> "Buyers":
         """Split each buyer into one per column, who wants only that column's item.
 
         The other items get the value -1, so that they are never bought, even at a price of 0.
         """
-        count, width = self.values.shape
+        width = self.values.shape[1]
         # The shape is (wanted column, buyer, column), so all buyers of column 0 come first.
         values = np.where(np.eye(width, dtype=bool)[:, None, :], self.values, -1)
-        starts = (self.starts[:-1] + count * np.arange(width)[:, None]).ravel()
-        return replace(
-            self,
-            values=values.reshape(-1, width),
-            starts=np.append(starts, count * width),
-            weights=np.tile(self.weights.astype(object), width),
-        )
+        split = Buyers.of(Amounts(values.reshape(-1, width), self.unit), np.tile(self.sizes, width))
+        return replace(split, weights=np.tile(self.weights.astype(object), width))
 
 
 def is_table(data: object) -> bool:
@@ -186,8 +184,8 @@ def read_rows(rows: object, shape: str) -> Amounts:
     return _checked(as_array(rows, shape), lambda row, column: f"buyer {row}'s value {column}")
 
 
-def read_markets(markets: Sequence[object], shape: str) -> tuple[Amounts, list[int]]:
-    """Read an array per market, and return all their rows and the size of each market."""
+def read_markets(markets: Sequence[object], shape: str) -> Buyers:
+    """Read an array of values per market."""
     tables = [as_array(market, shape) for market in markets]
     if not tables:
         raise InputError("there are no markets")
@@ -203,7 +201,7 @@ def read_markets(markets: Sequence[object], shape: str) -> tuple[Amounts, list[i
         return f"in market {market}, buyer {row - starts[market]}'s value {column}"
 
     is_read = all(isinstance(market, Amounts) for market in markets)
-    return (exact_amounts if is_read else _checked)(np.concatenate(tables), place), sizes
+    return Buyers.of((exact_amounts if is_read else _checked)(np.concatenate(tables), place), sizes)
 
 
 def _checked(table: NDArray[Any], place: Place) -> Amounts:

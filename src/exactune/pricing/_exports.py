@@ -151,7 +151,7 @@ def _figures(sales: Sales, best: Fraction) -> dict[str, Entry]:
 def _buyers(by_title: Mapping[str, Sales], example_name: Callable[[int], str]) -> OutputTable:
     """Return the sheet with a row per buyer: their seller, purchase and payment."""
     own = next(iter(by_title.values()))
-    sizes, weights = np.diff(own.buyers.starts), own.buyers.row_weights.tolist()
+    sizes, weights = own.buyers.sizes, own.buyers.row_weights.tolist()
     given = {whole: whole * own.weight_unit for whole in set(weights)}
     columns: dict[str, Sequence[Entry]] = {
         "buyer" if sizes.max() == 1 else "market": [

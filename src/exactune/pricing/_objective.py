@@ -1,12 +1,8 @@
 """The objective of both pricing families: the profit per example.
 
-The `Seller` knows what buyers choose, and which search suits them. This class offers that to the
-shared code, which passes a `Problem`: the examples' weights, the domain of allowed prices, and the
-limits of the run.
-
-A price's *ceiling* is the amount above which nobody pays it, where its range is cut off. Prices
-without a step are called *real*. A `Catalogue` lists the possible purchases. A buyer takes one from
-each of the seller's *parts*: the whole catalogue or, where items are bought apart, one per item.
+The `Seller` knows what buyers choose and which search suits them, and `PriceObjective` offers that
+to the shared code. A price's *ceiling* is the amount above which nobody pays it, where its range is
+cut off. Prices without a step are called *real*.
 """
 
 import math
@@ -62,20 +58,17 @@ class PriceObjective(Objective):
         self.algorithm, self.examples, self.size = seller, buyers, len(buyers.weights)
         self._catalogue, self._parts = seller.catalogue(buyers), seller.parts(buyers)
 
-    @classmethod
-    def problem(cls, seller: Seller, request: Request, goal: Goal) -> Problem:
-        """Read the buyers, and refuse a request that no search could meet."""
-        if goal is Goal.TUNE and seller.ties == "worst" and request.step is None:
+    def problem(self, request: Request, goal: Goal) -> Problem:
+        """Return the problem that the user asks for, or refuse one that no search could meet."""
+        if goal is Goal.TUNE and self.algorithm.ties == "worst" and request.step is None:
             raise InputError(
                 "with ties against the seller, real prices can always come closer to a tie and "
                 "earn more; pass a step, such as step=0.01"
             )
-        objective = cls(seller, seller.buyers(request.examples, weighed=request.weights is None))
-        problem = Problem.of(objective, PriceDomain.of(seller.space, request), request)
-        buyers = objective.examples if goal is Goal.PARTITION else objective._buyers(problem)
-        problem = objective._up_to_ceilings(problem, buyers)
-        if goal is Goal.TUNE and seller.min_share:
-            objective._check_the_share(problem)
+        problem = Problem.of(self, PriceDomain.of(self.algorithm.space, request), request)
+        problem = self._own(problem, self.examples if goal is Goal.PARTITION else None)
+        if goal is Goal.TUNE and self.algorithm.min_share:
+            self._check_the_share(problem)
         return problem
 
     @cached_by_weights
@@ -83,9 +76,13 @@ class PriceObjective(Objective):
         """Return the buyers under the problem's weights, without those of weight 0."""
         return self.examples.weighted(problem.weights).without_zero_weights()
 
-    def _up_to_ceilings(self, problem: Problem, buyers: Buyers) -> Problem:
-        """Return the problem with each price's range ending at its ceiling for these buyers."""
-        return replace(problem, domain=domain_of(problem).up_to(self.algorithm.ceilings(buyers)))
+    def _own(self, problem: Problem, buyers: Buyers | None = None) -> Problem:
+        """Return a problem with this objective, and with each price's range ending at its ceiling.
+
+        The ceilings are for these `buyers`, or by default for those who have a weight.
+        """
+        ceilings = self.algorithm.ceilings(buyers or self._buyers(problem))
+        return replace(problem, objective=self, domain=domain_of(problem).up_to(ceilings))
 
     def _formulation(self, problem: Problem, gap: Fraction = Fraction(0)) -> Formulation:
         return Formulation(problem, self._catalogue, self._buyers(problem), domain_of(problem), gap)
@@ -148,28 +145,23 @@ class PriceObjective(Objective):
     def allows(self, problem: Problem, setting: Setting) -> bool:
         """Say whether the prices serve at least `min_share` of the buyers."""
         least = self.algorithm.min_share
-        return not least or self.share_served(problem, setting) >= least
-
-    def share_served(self, problem: Problem, setting: Setting) -> Fraction:
-        return self.sales(problem, setting).share_served
+        return not least or self.sales(problem, setting).share_served >= least
 
     def greatest_share(self, problem: Problem) -> Fraction:
         """Return the most that allowed prices serve. A higher price never wins a buyer."""
-        return self.share_served(problem, domain_of(problem).lowest_prices)
+        return self.sales(problem, domain_of(problem).lowest_prices).share_served
 
     def serving(self, problem: Problem, share: Fraction) -> Problem:
         """Return the problem with another `min_share`."""
-        return PriceObjective(*self.algorithm.serving(share, self.examples))._take_over(problem)
+        # A share counts whole buyers, so it can turn values for items into values for baskets.
+        seller = self.algorithm.serving(share)
+        buyers = seller.choosing(self.examples.stated or self.examples)
+        return PriceObjective(seller, buyers)._own(replace(problem, method="auto"))
 
     def under_worst_ties(self, problem: Problem, setting: Setting) -> Problem:
         """Return the problem with every tie against the seller, on a step to suit these prices."""
-        problem = replace(problem, domain=domain_of(problem).in_steps(setting))
-        return PriceObjective(self.algorithm.with_worst_ties(), self.examples)._take_over(problem)
-
-    def _take_over(self, problem: Problem) -> Problem:
-        """Return another objective's problem with this objective in its place."""
-        problem = replace(problem, objective=self, method="auto")
-        return self._up_to_ceilings(problem, self._buyers(problem))
+        problem = replace(problem, domain=domain_of(problem).in_steps(setting), method="auto")
+        return PriceObjective(self.algorithm.with_worst_ties(), self.examples)._own(problem)
 
     def solves_folds(self, problem: Problem) -> bool:
         """Leave a fold to the local search, unless its proof is about as quick."""
@@ -185,7 +177,7 @@ class PriceObjective(Objective):
         if least := self.algorithm.min_share:
             # A part of the buyers may not reach the share that all of them do.
             return self.serving(problem, min(least, self.greatest_share(problem)))
-        return self._up_to_ceilings(problem, self._buyers(problem))
+        return self._own(problem)
 
     def _check_the_share(self, problem: Problem) -> None:
         """Refuse a `min_share` that no prices reach, or that the method cannot handle."""

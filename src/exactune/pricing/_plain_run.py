@@ -100,7 +100,7 @@ class PlainRun:
     def _choices_in_markets(self) -> Integers:
         """Serve many markets side by side. Those that have a tie are then served one by one."""
         buyers, units = self._buyers, np.array(self._catalogue.options)
-        sizes, choices = np.diff(buyers.starts), np.zeros(len(buyers.values), dtype=np.int64)
+        sizes, choices = buyers.sizes, np.zeros(len(buyers.values), dtype=np.int64)
         are_many = buyers.largest_example * _MARKETS_SIDE_BY_SIDE <= len(choices)
         is_left = np.full(len(sizes), not are_many)
         sold = np.zeros((len(sizes), units.shape[1]), dtype=np.int64)

@@ -17,8 +17,7 @@ from exactune.pricing._amounts import Integers
 from exactune.pricing._catalogue import Catalogue, Units
 from exactune.pricing._examples import Buyers
 from exactune.pricing._plain_run import PlainRun
-from exactune.pricing._rivals import NOBODY, US
-from exactune.pricing._seller import Seller
+from exactune.pricing._seller import NOBODY, US, Seller
 
 
 @dataclass(frozen=True)

@@ -7,23 +7,31 @@ of buyers who are served in turn.
 
 import copy
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any, Self, TypeAlias
+from typing import Self, TypeAlias
 
-from exactune._errors import InputError, require_choice
-from exactune._numbers import Number, Setting, as_floats, exact
-from exactune._solve import Affine, Algorithm, Scored, Solver
+import numpy as np
+
+from exactune._errors import InputError, LimitError, located, require_choice
+from exactune._numbers import Number, Setting, as_floats, exact, to_text
+from exactune._results import Definition
+from exactune._solve import Affine, Scored, Solver
 from exactune.geometry.internal import Space, Step
-from exactune.pricing._amounts import MAX_DIGITS
+from exactune.pricing._amounts import MAX_DIGITS, Integers, common_unit, not_negative
 from exactune.pricing._catalogue import Catalogue, Units
 from exactune.pricing._examples import Buyers
-from exactune.pricing._rivals import Deals, Rivals, checked_rivals, net_of_rivals
 from exactune.pricing._solvers._formulation import Formulation
 
+Rivals: TypeAlias = Iterable[Mapping[str, Number]] | Mapping[str, Mapping[str, Number]]
+# What one rival offers: each buyer's value for each deal, and what each deal costs.
+Deals: TypeAlias = tuple[Integers, Sequence[Fraction]]
 # A search for the best prices of a simpler kind, such as a flat fee. It may find none.
 BaselineSearch: TypeAlias = Callable[[], Scored | None]
+
+# The sellers beside the rivals, in tables of who buys from whom.
+US, NOBODY = "us", "nobody"
 # The part of each margin that floats give up, which is far more than their own rounding.
 _FLOAT_DISCOUNT = Fraction(1, 10**11)
 # The limit on buyers times items squared, which is the number of values after `choosers` has split
@@ -31,7 +39,7 @@ _FLOAT_DISCOUNT = Fraction(1, 10**11)
 MAX_SPLIT_VALUES = 30_000_000
 
 
-class Seller(Algorithm):
+class Seller(Definition):
     """What `Tariff` and `ItemPrices` share as algorithms. `Sales` is their plain run."""
 
     is_maximised = True
@@ -43,7 +51,7 @@ class Seller(Algorithm):
         self.ties = ties
         # The ranges are wide enough for any values, and are narrowed to `ceilings` later.
         self.space = Space.box(**dict.fromkeys(names, (0, 10 ** (MAX_DIGITS + 1))))
-        self.rivals = checked_rivals(rivals, self.checked_rival)
+        self.rivals = _checked_rivals(rivals, self.checked_rival)
         self.min_share = exact(min_share, "min_share")
         if not 0 <= self.min_share <= 1:
             raise InputError(
@@ -52,11 +60,9 @@ class Seller(Algorithm):
         # What `parts` has returned, by all that it depends on. Copies of the seller share this.
         self._parts: dict[object, list[Catalogue]] = {}
 
-    def serving(self, share: Fraction, buyers: Buyers) -> tuple[Self, Buyers]:
-        """Return the seller with another `min_share`, and the buyers as that one prepares them."""
-        other = copy.copy(self)
-        other.min_share = share
-        return other, buyers
+    def serving(self, share: Fraction) -> Self:
+        """Return the seller with another `min_share`, checked like any other."""
+        return self.from_settings(self.settings() | {"min_share": to_text(share)})
 
     def with_worst_ties(self) -> Self:
         """Return a seller against whom every tie goes."""
@@ -107,7 +113,7 @@ class Seller(Algorithm):
     def choosing(self, stated: Buyers) -> Buyers:
         """Do the work of `buyers` on values that have been read."""
         deals = [self.deals(prices, stated) for prices in self.rivals.values()]
-        return replace(net_of_rivals(self.by_option(stated), deals), stated=stated)
+        return replace(_net_of_rivals(self.by_option(stated), deals), stated=stated)
 
     @abstractmethod
     def stated(self, examples: object, *, weighed: bool) -> Buyers:
@@ -156,9 +162,60 @@ class Seller(Algorithm):
         """Return the record of a purchase that `apply` gives the user."""
 
     @abstractmethod
-    def describe(self, outcome: Any) -> str:
-        """Put a purchase into words."""
-
-    @abstractmethod
     def solver(self, formulation: Formulation, start: Scored | None) -> Solver:
         """Return the solver that suits these buyers and this domain."""
+
+
+def _checked_rivals(rivals: object, check: Callable[[Setting], Setting]) -> dict[str, Setting]:
+    """Return the rivals' price lists by name. `check` looks at the names in one list."""
+    if isinstance(rivals, Mapping):
+        named = {str(name): prices for name, prices in rivals.items()}
+    elif isinstance(rivals, Iterable):
+        named = {f"rival {number}": prices for number, prices in enumerate(rivals, start=1)}
+    else:
+        named = {"": rivals}
+    checked = {}
+    for rival, prices in named.items():
+        if not isinstance(prices, Mapping):
+            raise InputError(
+                f"rivals must be a list of price lists, each a dictionary like params: {rivals!r}"
+            )
+        with located(rival):
+            if rival.casefold() in (US, NOBODY):
+                raise InputError("that is no name for a rival; rename it, or leave it out")
+            if not prices:
+                raise InputError("the price list is empty")
+            checked[rival] = check({str(n): not_negative(prices[n], repr(n)) for n in prices})
+    return checked
+
+
+def _net_of_rivals(buyers: Buyers, rivals: Sequence[Deals]) -> Buyers:
+    """Return the buyers with their values less their best deal elsewhere, and who offers that.
+
+    A buyer deals with one seller. So the best deal elsewhere is what they give up by buying from
+    us, and taking it off all their values leaves a problem without rivals.
+    """
+    if not rivals:
+        return buyers
+    unit = common_unit([buyers.unit, *(each for _, payments in rivals for each in payments)])
+    scale = buyers.unit // unit
+    largest = max(buyers.largest_size, *(int(abs(values).max()) for values, _ in rivals))
+    # Values less payments are held in 64 bits, which leave room for two digits more.
+    if largest * scale >= 10 ** (MAX_DIGITS + 2):
+        raise LimitError(
+            f"beside these values, the rivals' prices need more than {MAX_DIGITS + 2} digits; "
+            "round them"
+        )
+    # By rival, each buyer's greatest value less payment there.
+    gains = []
+    for values, payments in rivals:
+        # A payment above every value is cut down to just above them, so that it fits into 64 bits.
+        paid = np.array([min(payment // unit, largest * scale + 1) for payment in payments])
+        gains.append((values * scale - paid).max(axis=1))
+    best = np.max(gains, axis=0)
+    return replace(
+        buyers,
+        values=buyers.values * scale - best.clip(min=0)[:, None],
+        unit=unit,
+        outside_options=np.where(best >= 0, np.argmax(gains, axis=0), -1),
+    )

@@ -131,19 +131,18 @@ def share_curve(
     least, most = objective.algorithm.min_share, objective.greatest_share(problem)
     shares = {least, most, *(Fraction(part, _PARTS) for part in range(_PARTS))}
     # A family that takes no min_share is refused here, before any search.
-    objective.serving(problem, most)
+    objective.algorithm.serving(most)
     found = best_by_limit(
         resampler,
         (Requirement(_SHARE, 1, share) for share in shares if share <= most),
         lambda own, each: objective.serving(own, each.limit),
-        lambda own, prices: objective_of(own).share_served(own, prices),
+        lambda own, prices: objective_of(own).sales(own, prices).share_served,
         time_limit,
     )
+    as_params = objective.algorithm.as_params
     points = [
-        SharePoint(
-            share, served, each.score, objective.algorithm.as_params(each.setting), each.status
-        )
-        for share, served, each in found
+        SharePoint(share, served, best.score, as_params(best.setting), best.status)
+        for share, served, best in found
     ]
     curve = ShareCurve(points, int(problem.weights.sum()) * weight_unit, least)
     resampler.curves[_SHARE] = curve

@@ -17,6 +17,7 @@ import numpy as np
 from exactune._errors import LimitError
 from exactune._numbers import Setting
 from exactune._solve import Problem, whole_weights
+from exactune.pricing._amounts import Amounts
 from exactune.pricing._examples import Buyers
 from exactune.pricing._objective import PriceObjective, domain_of, objective_of
 from exactune.pricing._sales import Sales
@@ -107,7 +108,7 @@ def _with_look_alikes(problem: Problem, seed: int) -> Problem | None:
     """Return the problem with the buyers' look-alikes, or None if those would not help."""
     seller, buyers = objective_of(problem).algorithm, objective_of(problem).examples
     stated = (buyers.stated or buyers).weighted(problem.weights).without_zero_weights()
-    values, count = stated.values, len(stated.values)
+    values, (count, width) = stated.values, stated.values.shape
     options = len(seller.catalogue(buyers).options) * len(seller.parts(buyers))
     effort = MARKET_EFFORT if stated.largest_example > 1 else 1
     alike = min(_MOST_CHOICES // (count * options * effort), _MOST_ALIKE)
@@ -119,11 +120,10 @@ def _with_look_alikes(problem: Problem, seed: int) -> Problem | None:
     # A buyer's look-alikes are evenly spaced from -1 to 1, after a random shift.
     places = (np.arange(alike)[:, None] + np.random.default_rng(seed).random(count)) * 2 / alike - 1
     percents = np.rint(100 * np.exp(reach * np.vstack([np.zeros(count), places]))).astype(np.int64)
-    sizes, own = np.tile(np.diff(stated.starts), alike + 1), stated.weights.astype(object)
+    sizes, own = np.tile(stated.sizes, alike + 1), stated.weights.astype(object)
     weights = whole_weights(np.r_[alike * own, np.tile(_ALIKE_WEIGHT * own, alike)], len(sizes))
-    scaled = (percents[:, :, None] * values).reshape(-1, values.shape[1])
-    starts, unit = np.r_[0, sizes.cumsum()], stated.unit / 100
-    everyone = Buyers(scaled, unit, starts, weights, quantities=stated.quantities)
+    scaled = Amounts((percents[:, :, None] * values).reshape(-1, width), stated.unit / 100)
+    everyone = replace(Buyers.of(scaled, sizes, stated.quantities), weights=weights)
     objective = PriceObjective(seller, seller.choosing(everyone))
     return replace(problem, objective=objective, weights=weights, cache={})
 

@@ -9,17 +9,12 @@ from exactune._errors import InputError
 from exactune._io import row_index
 from exactune._numbers import Setting, as_text, from_text, setting_as_text, to_text
 from exactune._report import ScoreStyle, Section
-from exactune._results import (
-    Definition,
-    Mask,
-    PageSettings,
-    Resampler,
-)
+from exactune._results import Mask, PageSettings, Resampler
 from exactune._solve import Goal, Problem, Request
+from exactune.pricing._amounts import are_counted
 from exactune.pricing._examples import Buyers, RowNames, Valuations, is_table
 from exactune.pricing._objective import PriceObjective
 from exactune.pricing._presentation import page_sections
-from exactune.pricing._quantities import are_counted
 from exactune.pricing._sales import Sales
 from exactune.pricing._seller import Seller
 from exactune.pricing._stable import slightly_lower, stable_prices
@@ -34,7 +29,7 @@ class _Unquoted(str):
     __repr__ = str.__str__
 
 
-class PriceDefinition(Seller, Definition):
+class PriceDefinition(Seller):
     """A `Seller` that can be tuned, applied, resampled, saved and reported on."""
 
     score_style = ScoreStyle("profit", is_money=True)
@@ -51,9 +46,8 @@ class PriceDefinition(Seller, Definition):
         """Return the arguments to show or to save, with their fractions converted."""
         always, optional = self.arguments()
         optional |= {"rivals": self.rivals, "min_share": self.min_share}
-        return dict(
-            _converted(always | {n: x for n, x in optional.items() if x}, Fraction, convert)
-        )
+        given = always | {name: x for name, x in optional.items() if x}
+        return dict(_converted(given, Fraction, convert))
 
     def __repr__(self) -> str:
         (_, first), *rest = self._written(lambda x: _Unquoted(as_text(x))).items()
@@ -107,7 +101,12 @@ class PriceDefinition(Seller, Definition):
         return data
 
     def prepare(self, request: Request, goal: Goal) -> Problem:
-        return PriceObjective.problem(self, request, goal)
+        buyers = self.buyers(request.examples, weighed=request.weights is None)
+        return PriceObjective(self.decided_by(buyers), buyers).problem(request, goal)
+
+    def decided_by(self, buyers: Buyers) -> Self:
+        """Return the family with whatever it takes over from the buyers, for a result to keep."""
+        return self
 
     def stable_setting(self, resampler: Resampler, chosen: Mask, seed: int) -> Setting | None:
         problem = resampler.reweighted(resampler.weights * chosen)

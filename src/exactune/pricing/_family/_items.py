@@ -1,28 +1,25 @@
 """`ItemPrices`, the family with a price for each item and bundle, and the definition behind it.
 
-- An *item* is one good, such as "tv", and a *bundle* is a set of items sold together: "tv+net".
-- A *product* is an item or a bundle that has a price. It is held as a bit mask of its items.
-- A *basket* is a set of products that one buyer takes.
-- An *option* is a basket as the search sees it: how often each price is paid, such as (1, 0, 1).
-  Option 0 is to buy nothing.
-- A *market* is a queue of buyers who share a limited supply.
+An *item* is one good, such as "tv", and a *bundle* is a set of items sold together: "tv+net".
+Either is a *product* if it has a price. A *basket* is a set of products that one buyer takes.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
-from typing import Any, NamedTuple, Self
+from itertools import compress
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from exactune._errors import InputError, LimitError, listing
-from exactune._numbers import Number, Setting, exact, to_text, whole
+from exactune._numbers import Number, Setting, exact, whole
 from exactune._pickles import pickled_as
 from exactune._results import Family
 from exactune._solve import Affine, Scored, Solver
 from exactune.geometry.internal import by_name, constraints_of, distinct_names
-from exactune.pricing._amounts import Amounts, not_negative
+from exactune.pricing._amounts import Amounts, not_negative, one_for_each
 from exactune.pricing._catalogue import (
     MAX_PRICES,
     Catalogue,
@@ -37,8 +34,7 @@ from exactune.pricing._catalogue import (
 from exactune.pricing._examples import Buyers, Valuations, is_table, read_markets, read_rows
 from exactune.pricing._family._base import PriceDefinition
 from exactune.pricing._readers._items import find_products, read_item_buyers
-from exactune.pricing._rivals import Deals, Rivals
-from exactune.pricing._seller import MAX_SPLIT_VALUES, BaselineSearch
+from exactune.pricing._seller import MAX_SPLIT_VALUES, BaselineSearch, Deals, Rivals
 from exactune.pricing._solvers._branch_and_bound import BoxSearch, StagedSolver
 from exactune.pricing._solvers._formulation import Formulation
 from exactune.pricing._solvers._items import SeparableSolver, with_one_product_each, without_bundles
@@ -83,21 +79,16 @@ class ItemPricesDefinition(PriceDefinition):
         # With alone=False, only the items that are in no bundle have prices of their own.
         singles = [one for one in singles if alone or not any(one & b for b in self._bundles)]
         self._products = Products((*singles, *self._bundles), demand)
-        names = distinct_names(
-            [name_of(mask, self.items) for mask in self._products.masks], "items"
-        )
+        names = distinct_names([name_of(m, self.items) for m in self._products.masks], "items")
         if len(names) > MAX_PRICES:
             raise LimitError(f"{len(names)} prices are more than the limit of {MAX_PRICES}")
         super().__init__(names, ties, rivals, min_share)
-        # At most one of the next two flags holds. With neither, the given values are already one
-        # per option: an item under demand="unit", or a set of items under demand="bundles".
-        self.are_bought_apart = demand == "additive" and not (
-            self._bundles or self.rivals or self.min_share
-        )
-        # True if the buyers' values for items are turned into a value for each basket.
-        self._has_baskets = bool(self._bundles) or (
-            demand == "additive" and not self.are_bought_apart
-        )
+        # Any of these makes a buyer weigh whole purchases against each other.
+        self._weighs_baskets = bool(self._bundles or self.rivals or self.min_share)
+        self.are_bought_apart = demand == "additive" and not self._weighs_baskets
+        # True if the values for items are turned into a value for each basket. Otherwise the given
+        # values are one per option already.
+        self._has_baskets = self._weighs_baskets if demand == "additive" else bool(self._bundles)
         self._costs = tuple(
             not_negative(cost, f"the cost of {name!r}")
             for name, cost in self._by_item(0 if costs is None else costs, "costs", default=0)
@@ -134,17 +125,6 @@ class ItemPricesDefinition(PriceDefinition):
             params = {**sums, **params}
         return super().checked_setting(params, what)
 
-    def serving(self, share: Fraction, buyers: Buyers) -> tuple[Self, Buyers]:
-        """Return the seller with another `min_share`, and the buyers as that one prepares them.
-
-        A share counts whole buyers, so it can turn values for items into values for baskets. The
-        seller is then built anew, which also refuses a share beside a supply.
-        """
-        if not (self.are_bought_apart or self._supply):
-            return super().serving(share, buyers)
-        other = self.from_settings(self.settings() | {"min_share": to_text(share)})
-        return other, buyers if self._has_baskets else other.by_option(buyers)
-
     def _by_item(self, given: Any, what: str, default: int | None) -> list[tuple[str, object]]:
         """Return each item's number, from one number, a list or a mapping."""
         if hasattr(given, "keys"):
@@ -152,10 +132,7 @@ class ItemPricesDefinition(PriceDefinition):
             if default is None and (missing := [n for n in self.items if n not in named]):
                 raise InputError(f"{what} lacks a number for {listing(missing)}")
             return [(name, named.get(name, default)) for name in self.items]
-        is_list = isinstance(given, Iterable) and not isinstance(given, str)
-        numbers = list(given) if is_list else [given] * len(self.items)
-        if len(numbers) != len(self.items):
-            raise InputError(f"{what} has {len(numbers)} numbers for {len(self.items)} items")
+        numbers = one_for_each(given, len(self.items), what, "items")
         return list(zip(self.items, numbers, strict=True))
 
     def read(self, data: Any, **options: Any) -> Valuations:
@@ -173,39 +150,35 @@ class ItemPricesDefinition(PriceDefinition):
             return rows.columns(find_products(rows.products, self._value_titles, in_order=True))
         return rows
 
-    def _amounts(self, examples: object, *, weighed: bool) -> tuple[Amounts, list[int] | None]:
-        """Return all buyers' values and, with a supply, the size of each market."""
+    def _as_buyers(self, examples: object, *, weighed: bool) -> Buyers:
+        """Read the values and, with a supply, the markets."""
         each = "bundle" if self.demand == "bundles" else "item"
         shape = f"a row per buyer, with a value per {each}"
-        markets = examples.markets if isinstance(examples, Valuations) else None
-        if self._supply is None and markets:
-            raise InputError("markets matter only when the items can run out; pass a supply too")
-        if self._supply is None or markets:
-            amounts = read_rows(self._by_name(examples, weighed=weighed), shape)
-            if markets is None:
-                return amounts, None
-            in_turn = amounts.counts[np.concatenate(markets)]
-            return Amounts(in_turn, amounts.unit), list(map(len, markets))
+        if isinstance(examples, Valuations) and (markets := examples.markets):
+            if self._supply is None:
+                raise InputError("markets matter only when items can run out; pass a supply too")
+            amounts = read_rows(self._by_name(examples), shape)
+            in_turn = Amounts(amounts.counts[np.concatenate(markets)], amounts.unit)
+            return Buyers.of(in_turn, list(map(len, markets)))
+        if self._supply is None:
+            return Buyers.of(read_rows(self._by_name(examples, weighed=weighed), shape))
         shape = (
             "with a supply, each example is a market, so pass what read_item_buyers returns for "
             f"market=, or a list of tables, each with {shape}"
         )
-        if (
-            is_table(examples)
-            or isinstance(examples, Amounts)
-            or not isinstance(examples, Iterable)
-        ):
+        is_one_table = is_table(examples) or isinstance(examples, Amounts)
+        if is_one_table or not isinstance(examples, Iterable):
             raise InputError(shape)
         return read_markets(list(map(self._by_name, examples)), shape)
 
     def stated(self, examples: object, *, weighed: bool) -> Buyers:
-        amounts, sizes = self._amounts(examples, weighed=weighed)
-        if (width := amounts.counts.shape[1]) != len(self._value_titles):
+        buyers = self._as_buyers(examples, weighed=weighed)
+        if (width := buyers.values.shape[1]) != len(self._value_titles):
             raise InputError(
                 f"a buyer has {width} values, but {len(self.items)} items need "
                 f"{len(self._value_titles)} under demand={self.demand!r}"
             )
-        return Buyers.of(amounts, sizes)
+        return buyers
 
     def by_option(self, stated: Buyers) -> Buyers:
         if not self._has_baskets:
@@ -216,7 +189,7 @@ class ItemPricesDefinition(PriceDefinition):
         products = Products(tuple(mask_of(name, self.items) for name in rival), self.demand)
         prices = list(rival.values())
         payments = [sum((prices[i] for i in each), Fraction(0)) for each in products.baskets[1:]]
-        return Deals(products.values(stated.values), payments)
+        return products.values(stated.values), payments
 
     def break_even(self) -> tuple[Fraction, ...]:
         """Return what each product costs the seller."""
@@ -237,16 +210,14 @@ class ItemPricesDefinition(PriceDefinition):
             supply=self._supply,
             ties_help=self.ties == "seller",
             min_share=self.min_share,
-            compares_all_pairs=bool(self._bundles or self.rivals or self.min_share),
+            compares_all_pairs=self._weighs_baskets,
         )
 
     def describe(self, outcome: Purchase) -> str:
         return " + ".join(outcome.items) or self.no_purchase
 
     def purchase(self, units: Units, payment: Fraction | Affine) -> Purchase:
-        return Purchase(
-            tuple(name for name, n in zip(self.space.names, units, strict=True) if n), payment
-        )
+        return Purchase(tuple(compress(self.space.names, units)), payment)
 
     def apply(self, data: Any, setting: Setting, **options: Any) -> list[Any]:
         """Return each buyer's purchase. With a supply, the buyers form one market or several."""

@@ -11,29 +11,29 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
-from typing import Any, NamedTuple, cast
+from itertools import chain, cycle
+from typing import Any, NamedTuple, Self
 
 from exactune._errors import InputError, LimitError, listing
 from exactune._numbers import Number, Setting, as_text, whole
 from exactune._pickles import pickled_as
 from exactune._results import Family
-from exactune._solve import Affine, Goal, Problem, Request, Scored, Solver
-from exactune.pricing._amounts import not_negative
-from exactune.pricing._catalogue import MAX_OPTIONS, MAX_PRICES, Catalogue, Units
-from exactune.pricing._examples import Buyers, Valuations, is_table, read_rows
-from exactune.pricing._family._base import PriceDefinition
-from exactune.pricing._quantities import (
-    Quantities,
+from exactune._solve import Affine, Scored, Solver
+from exactune.pricing._amounts import (
     Quantity,
     are_counted,
     checked_cap,
     checked_quantities,
+    not_negative,
     on_sale,
+    one_for_each,
     simplest,
 )
+from exactune.pricing._catalogue import MAX_OPTIONS, MAX_PRICES, Catalogue, Units
+from exactune.pricing._examples import Buyers, Valuations, is_table, read_rows
+from exactune.pricing._family._base import PriceDefinition
 from exactune.pricing._readers._tariffs import read_tariff_buyers
-from exactune.pricing._rivals import Deals, Rivals
-from exactune.pricing._seller import BaselineSearch
+from exactune.pricing._seller import BaselineSearch, Deals, Rivals
 from exactune.pricing._solvers._branch_and_bound import StagedSolver
 from exactune.pricing._solvers._formulation import Formulation
 from exactune.pricing._solvers._tariffs import (
@@ -83,14 +83,13 @@ class TariffDefinition(PriceDefinition):
         # The names of each tariff's two prices.
         self._tariffs = [(f"fee{number}", f"unit{number}") for number in numbers]
         self._unit_cost = not_negative(unit_cost, "the unit cost")
-        self.included = _checked_allowances(included, menu)
+        allowances = one_for_each(included, menu, "included", "tariffs")
+        self.included = tuple(simplest(not_negative(each, "included")) for each in allowances)
         self._max_units, self._quantities = checked_cap(max_units), checked_quantities(quantities)
         self._rivals_units = set(getattr(rivals, "data_units", ()))
         # The paper's methods that apply. "sweep" needs a single tariff with no allowance.
         self.methods = ["walk", "sweep"] if self.included == (0,) else ["walk"]
-        super().__init__(
-            [name for tariff in self._tariffs for name in tariff], ties, rivals, min_share
-        )
+        super().__init__(list(chain(*self._tariffs)), ties, rivals, min_share)
 
     def arguments(self) -> tuple[dict[str, Any], dict[str, Any]]:
         always = {"menu": len(self._tariffs), "unit_cost": self._unit_cost, "ties": self.ties}
@@ -100,13 +99,13 @@ class TariffDefinition(PriceDefinition):
             "quantities": self._quantities,
         }
 
-    def prepare(self, request: Request, goal: Goal) -> Problem:
-        """Take over any quantities that a header gives, so that a result keeps them."""
-        buyers, decided = self.buyers(request.examples, weighed=request.weights is None), self
-        if not (self._quantities or are_counted(buyers.quantities)):
-            decided = copy.copy(self)
-            decided._quantities = buyers.quantities
-        return PriceDefinition.prepare(decided, replace(request, examples=buyers), goal)
+    def decided_by(self, buyers: Buyers) -> Self:
+        """Take over any quantities that a header gives."""
+        if self._quantities or are_counted(buyers.quantities):
+            return self
+        decided = copy.copy(self)
+        decided._quantities = buyers.quantities
+        return decided
 
     def restore_reading(self, reading: Mapping[str, Any]) -> None:
         # Up to version 2 of saved results, the command kept max_units with its options for reading.
@@ -160,7 +159,7 @@ class TariffDefinition(PriceDefinition):
                 f"the limit of {MAX_OPTIONS:,} choices; count in larger units, and check that rows "
                 "are buyers"
             )
-        return replace(Buyers.of(amounts), quantities=quantities)
+        return Buyers.of(amounts, quantities=quantities)
 
     def deals(self, rival: Setting, stated: Buyers) -> Deals:
         """Return each quantity at the least that any of the rival's tariffs charges for it."""
@@ -171,7 +170,7 @@ class TariffDefinition(PriceDefinition):
 
         tariffs = _tariff_numbers(rival)
         least = [min(payment(each, quantity) for each in tariffs) for quantity in stated.quantities]
-        return Deals(stated.values, least)
+        return stated.values, least
 
     def catalogue(self, buyers: Buyers) -> Catalogue:
         """Return the options: to buy nothing, and then each quantity on each tariff."""
@@ -274,12 +273,7 @@ class TariffDefinition(PriceDefinition):
 
         A pinned price is not searched: it equals the price that it names, or an amount.
         """
-        last = self._tariffs[length - 1]
-        return {
-            name: leader
-            for tariff in self._tariffs[length:]
-            for name, leader in zip(tariff, last, strict=True)
-        }
+        return dict(zip(chain(*self._tariffs[length:]), cycle(self._tariffs[length - 1])))
 
 
 class Tariff(Family, definition=TariffDefinition):
@@ -336,17 +330,6 @@ class Tariff(Family, definition=TariffDefinition):
         quantities: Iterable[Number] | None = None,
     ) -> None:
         super().__init__(menu, unit_cost, ties, included, rivals, min_share, max_units, quantities)
-
-
-def _checked_allowances(included: object, menu: int) -> Quantities:
-    is_list = isinstance(included, Iterable) and not isinstance(included, str)
-    given = list(cast(Iterable[object], included)) if is_list else [included] * menu
-    if len(given) != menu:
-        raise InputError(
-            f"included has {len(given)} numbers, but the menu is {menu}; "
-            "give one number, or one per tariff"
-        )
-    return tuple(simplest(not_negative(each, "included")) for each in given)
 
 
 def _tariff_numbers(prices: Setting) -> set[str]:

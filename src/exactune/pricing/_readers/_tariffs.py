@@ -20,18 +20,20 @@ import numpy as np
 from exactune._errors import InputError, listing, refuse_doubt, require_choice
 from exactune._io import Data, RawRow, counts_from, is_number, literal
 from exactune._numbers import Number
-from exactune.pricing._amounts import Amounts, Integers, exact_amounts
-from exactune.pricing._examples import Valuations
-from exactune.pricing._quantities import (
+from exactune.pricing._amounts import (
+    Amounts,
+    Integers,
     Quantities,
     are_counted,
     checked_cap,
     checked_quantities,
     counted,
+    exact_amounts,
     in_words,
     on_sale,
     simplest,
 )
+from exactune.pricing._examples import Valuations
 from exactune.pricing._readers._surveys import (
     is_survey_header,
     long_survey,

@@ -48,10 +48,10 @@ from exactune.geometry.internal import (
     vertices_of,
     with_constraints,
 )
+from exactune.pricing._amounts import Quantity
 from exactune.pricing._catalogue import Catalogue
 from exactune.pricing._examples import Buyers
 from exactune.pricing._plain_run import PlainRun
-from exactune.pricing._quantities import Quantity
 from exactune.pricing._solvers._branch_and_bound import best_of, progress_of
 
 # The most different examples whose cells are listed.

@@ -32,10 +32,9 @@ from exactune.geometry.internal import (
     steps_by_name,
     with_ranges,
 )
-from exactune.pricing._amounts import common_unit
+from exactune.pricing._amounts import Quantity, common_unit
 from exactune.pricing._catalogue import Catalogue
 from exactune.pricing._examples import Buyers
-from exactune.pricing._quantities import Quantity
 
 # The work for each of a fold's baselines, and the further work for each value of a buyer.
 _FOLD_WORK, _FOLD_WORK_PER_VALUE = 0.01, 1e-7

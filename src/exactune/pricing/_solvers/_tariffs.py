@@ -21,7 +21,7 @@ from exactune import _native
 from exactune._checks import Check
 from exactune._solve import Scored
 from exactune.geometry.internal import Form, constraints_of, ranges_of
-from exactune.pricing._quantities import Quantity, are_counted
+from exactune.pricing._amounts import Quantity, are_counted
 from exactune.pricing._solvers._branch_and_bound import BoxSearch, best_of
 from exactune.pricing._solvers._formulation import Formulation, PriceDomain, varying_prices
 
