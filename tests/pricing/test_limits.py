@@ -52,7 +52,7 @@ def test_a_longer_menu_never_earns_less_under_a_time_limit(monkeypatch, menu):
     run = MenuSearch.run
 
     def run_until_the_third(search):
-        if "fee3" not in search.formulation.domain.pinned:
+        if "fee3" not in search.formulation.pinned:
             stop_after(monkeypatch, 0)
         run(search)
 

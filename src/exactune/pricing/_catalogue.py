@@ -2,9 +2,6 @@
 
 A `Catalogue` serves tariffs and item prices alike. Each of its *options* is one possible purchase,
 as `Units`: with the prices (fee, unit), buying 3 units is (1, 3).
-
-`Products` makes the options for item prices. A *product* is an item or a bundle, held as a bit mask
-of its items, and a *basket* is a set of products that one buyer takes.
 """
 
 import math
@@ -106,8 +103,8 @@ _Basket: TypeAlias = tuple[int, ...]
 class Products:
     """What one seller offers. Each product, an item or a bundle, is a bit mask of its items.
 
-    In a basket, each product must have an *own item*, which no other product there has. The buyer
-    uses at least one own item of each product, and may leave the other items unused.
+    A *basket* is a set of products that one buyer takes. Each must have an *own item*, which no
+    other there has. The buyer uses at least one own item of each, and may leave the rest unused.
 
     `demand` says what the columns of a `table` of values are. With "unit" they are items, of which
     a buyer uses one. With "additive" they are items whose values add up. With "bundles", column
@@ -173,7 +170,8 @@ class Products:
         if self.demand == "unit":
             return np.asarray(table[:, bits_of(items)].max(axis=1))
         if self.demand == "bundles":
-            usable = [used - 1 for used in _subsets(items) if all(used & own for own in owned)]
+            subsets = (used for used in range(1, items + 1) if used | items == items)
+            usable = [used - 1 for used in subsets if all(used & own for own in owned)]
             return np.asarray(table[:, usable].max(axis=1))
         # Add up the positive values. Where all own items of a product have negative values, the
         # least bad one must be used too.
@@ -242,11 +240,3 @@ def _parts(name: str, items: Sequence[str]) -> Iterator[str]:
         length = next((n for n in lengths if "+".join(pieces[:n]).strip() in items), 1)
         yield "+".join(pieces[:length]).strip()
         del pieces[:length]
-
-
-def _subsets(mask: int) -> Iterator[int]:
-    """Yield each mask, other than 0, whose bits are all in `mask`."""
-    subset = mask
-    while subset:
-        yield subset
-        subset = (subset - 1) & mask

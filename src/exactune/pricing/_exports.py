@@ -1,9 +1,7 @@
 """Files about prices: a workbook, and the plot of profit against the share served.
 
-A `Sales` holds who buys what under one price list. Each sheet is made from several of them,
-`by_title`: first the prices to use, then any present ones, and in the comparison all the others.
-Among a summary's settings, `OPTIMUM` names the answer and `YOURS` the present prices. A summary has
-a `record` only if its prices were tuned, and not just scored.
+Each sheet is made from several `Sales`, `by_title`: first those at the prices to use, then at any
+present ones, and in the comparison at all the others.
 """
 
 import os

@@ -100,9 +100,7 @@ def describe(summary: Summary, present: Present = None, *, as_json: bool = False
             _add_worst_ties(summary, own.under_worst_ties, size)
 
 
-def _add_held_out_gain(
-    summary: Summary, validation: Validation, sales: Mapping[str, Sales]
-) -> None:
+def _add_held_out_gain(summary: Summary, validation: Validation, sales: dict[str, Sales]) -> None:
     """Lead with what tuning gains on held-out buyers, over the present prices or else the best."""
     scores = {name: validation.scores(name) for name in validation.baselines}
     # Present prices are tuned on nobody, so all buyers are new to them.
@@ -171,9 +169,8 @@ def _add_purchases(summary: Summary, sales: Mapping[str, Sales]) -> None:
     unpaid = abridged(best) if best == advised else " or ".join(compress(places, [best, advised]))
     if unpaid and used.share_served:
         summary.remarks.append(f"Nobody pays {unpaid}, so other amounts may do as well.")
-    if summary.advice and used.profit() - (
-        safe := used.under_worst_ties.profit()
-    ) > _FEW_TIES * abs(safe):
+    safe = used.under_worst_ties.profit() if summary.advice else used.profit()
+    if used.profit() - safe > _FEW_TIES * abs(safe):
         summary.remarks.append(
             f"Some buyers are indifferent at the {title}, which earn {money(safe)} in all if ties "
             "go against you. A finer step avoids that."
@@ -288,9 +285,7 @@ def _purchases(sales: Sales, most_rows: int, note: str = "") -> Section:
         if each not in rare
     ]
     if rare:
-        rows.append(
-            (f"{len(rare)} rarer purchases", sum(map(counts.__getitem__, rare), Fraction(0)), "")
-        )
+        rows.append((f"{len(rare)} rarer purchases", size - sum(n for _, n, _ in rows), ""))
     cells = [[name, _count(n), f"{float(n / size):.0%}", paid] for name, n, paid in rows]
     return Section("Who buys what", note, ["who buys what", "buyers", "share", "each pays"], cells)
 

@@ -1,7 +1,7 @@
 """The best profit against the share of the buyers who are served.
 
 Each point of the curve comes from tuning again with another `min_share`, the least share of the
-buyers who must buy something. `objective.serving(problem, share)` makes that problem.
+buyers who must buy something.
 """
 
 from collections.abc import Iterable

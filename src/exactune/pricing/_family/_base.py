@@ -8,8 +8,8 @@ from typing import Any, Self
 from exactune._errors import InputError
 from exactune._io import row_index
 from exactune._numbers import Setting, as_text, from_text, setting_as_text, to_text
-from exactune._report import ScoreStyle, Section
-from exactune._results import Mask, PageSettings, Resampler
+from exactune._report import ScoreStyle
+from exactune._results import Mask, Resampler
 from exactune._solve import Goal, Problem, Request
 from exactune.pricing._amounts import are_counted
 from exactune.pricing._examples import Buyers, RowNames, Valuations, is_table
@@ -37,6 +37,10 @@ class PriceDefinition(Seller):
     names_examples = False
     # The reader's options that name a column of a long table or a survey.
     roles: tuple[str, ...]
+    # Every price is listed, since a small one matters as much as a large one.
+    setting_in_words = staticmethod(setting_as_text)
+    off_ties = staticmethod(slightly_lower)
+    sections = staticmethod(page_sections)
 
     @abstractmethod
     def arguments(self) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -82,10 +86,6 @@ class PriceDefinition(Seller):
             raise InputError(f"apply takes the buyers' values, and no {next(iter(options))}")
         return Sales(self, self.buyers(data), setting).purchases
 
-    def setting_in_words(self, setting: Setting) -> str:
-        """List every price, since a small one matters as much as a large one."""
-        return setting_as_text(setting)
-
     def as_tuned(self, data: Any, reading: Mapping[str, Any]) -> Any:
         """Read a table of new buyers as the examples were read. Other data pass unchanged.
 
@@ -111,12 +111,6 @@ class PriceDefinition(Seller):
     def stable_setting(self, resampler: Resampler, chosen: Mask, seed: int) -> Setting | None:
         problem = resampler.reweighted(resampler.weights * chosen)
         return stable_prices(problem, resampler.fit(chosen).setting, seed)
-
-    def off_ties(self, problem: Problem, setting: Setting) -> Setting | None:
-        return slightly_lower(problem, setting)
-
-    def sections(self, resampler: Resampler, settings: PageSettings) -> list[Section]:
-        return page_sections(resampler, settings)
 
     def content(self, examples: Iterable[Any]) -> object:
         """Return the data by which a saved result recognises its buyers."""

@@ -247,18 +247,14 @@ class ItemPricesDefinition(PriceDefinition):
         choosers = self.choosers(buyers)
         if choosers is None or any(price < ceilings[name] for name, price in dearest.items()):
             return {}
-        formulation = replace(formulation, buyers=choosers)
-        # A pinned price is not searched: it equals the price that it names, or an amount.
-        alike = formulation.narrowed(pinned={**dict.fromkeys(singles[1:], singles[0]), **dearest})
+        formulation = replace(formulation, buyers=choosers, pinned=dearest)
+        alike = replace(formulation, pinned={**dict.fromkeys(singles[1:], singles[0]), **dearest})
         kinds: dict[str, BaselineSearch] = {"one price": partial(BoxSearch.optimum, alike)}
         if dearest:
             # Any of these makes one item's best price depend on the others.
             are_coupled = self.rivals or self.min_share or constraints_of(domain.space)
-            kinds["no bundles"] = partial(
-                without_bundles,
-                formulation.narrowed(pinned=dearest),
-                is_separable=self.demand == "additive" and not are_coupled,
-            )
+            is_separable = self.demand == "additive" and not are_coupled
+            kinds["no bundles"] = partial(without_bundles, formulation, is_separable=is_separable)
         return kinds
 
     def solver(self, formulation: Formulation, start: Scored | None) -> Solver:

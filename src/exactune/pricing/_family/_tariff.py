@@ -36,12 +36,7 @@ from exactune.pricing._readers._tariffs import read_tariff_buyers
 from exactune.pricing._seller import BaselineSearch, Deals, Rivals
 from exactune.pricing._solvers._branch_and_bound import StagedSolver
 from exactune.pricing._solvers._formulation import Formulation
-from exactune.pricing._solvers._tariffs import (
-    MenuSearch,
-    TariffSearch,
-    are_divisible,
-    tariffs_needed,
-)
+from exactune.pricing._solvers._tariffs import MenuSearch, TariffSearch, are_divisible
 
 # With a gap, each shorter menu is still solved exactly if that takes at most this much work.
 _SHORTER_MENU_WORK = 45
@@ -242,23 +237,24 @@ class TariffDefinition(PriceDefinition):
 
     def baseline_searches(self, formulation: Formulation) -> dict[str, BaselineSearch]:
         """Return the searches for the best flat fee and the best unit price, each alone."""
-        (fee, unit), single = self._tariffs[0], self._pinned_beyond(1)
+        fee, unit = self._tariffs[0]
+
+        def without(price: str) -> BaselineSearch:
+            pinned = self._pinned_beyond(1) | {price: Fraction(0)}
+            return partial(TariffSearch.optimum, replace(formulation, pinned=pinned))
+
         # With an allowance, a fee of 0 gives units away, which paying by the unit does not.
-        left_at_0 = {"flat fee": unit} | ({} if any(self.included) else {"unit price": fee})
-        return {
-            name: partial(
-                TariffSearch.optimum, formulation.narrowed(pinned=single | {price: Fraction(0)})
-            )
-            for name, price in left_at_0.items()
-        }
+        by_unit = {} if any(self.included) else {"unit price": without(fee)}
+        return {"flat fee": without(unit)} | by_unit
 
     def solver(self, formulation: Formulation, start: Scored | None) -> Solver:
         """Return a solver that takes shorter menus first, so a longer one never does worse."""
         menu, quantities = len(self._tariffs), formulation.buyers.quantities
-        longest = min(menu, tariffs_needed(len(quantities))) if are_divisible(formulation) else menu
+        # Half as many tariffs as quantities can make any concave payments.
+        longest = min(menu, (len(quantities) + 1) // 2) if are_divisible(formulation) else menu
 
         def stage(length: int, *, is_exact: bool = False) -> MenuSearch:
-            shortened = formulation.narrowed(pinned=self._pinned_beyond(length))
+            shortened = replace(formulation, pinned=self._pinned_beyond(length))
             if is_exact and shortened.gap:
                 shortened = replace(shortened, gap=Fraction(0)).on_its_own(_SHORTER_MENU_WORK)
             return MenuSearch(shortened)
@@ -269,10 +265,7 @@ class TariffDefinition(PriceDefinition):
         return StagedSolver([*(stage(n, is_exact=True) for n in shorter), stage(longest)], start)
 
     def _pinned_beyond(self, length: int) -> dict[str, str | Fraction]:
-        """Return a domain's `pinned`, so that the tariffs beyond `length` repeat the last.
-
-        A pinned price is not searched: it equals the price that it names, or an amount.
-        """
+        """Return the `pinned` prices by which the tariffs beyond `length` repeat the last."""
         return dict(zip(chain(*self._tariffs[length:]), cycle(self._tariffs[length - 1])))
 
 

@@ -1,10 +1,4 @@
-"""Rivals' prices, from a small table with a row per rival, tariff or item.
-
-A `Source` gives columns their `Role`s, by the user's choice or by patterns for their titles.
-`source[role]` is then the column's number, and `source.free` lists the columns that have no role
-yet. `source.titled(pattern)` lists those of them whose titles fit. A `Role` holds its name in
-messages, the option that names its column, and the patterns, of which the first is the usual one.
-"""
+"""Rivals' prices, from a small table with a row per rival, tariff or item."""
 
 import copy
 import math

@@ -1,13 +1,9 @@
 """What the readers of buyers share: the columns' roles, exact amounts, names and weights.
 
 A *wide* table has one row per buyer. A *long* one has several, one for each quantity, price or
-item. A `Role` is what a column is for, with patterns for its usual titles. In a `Source`, `role in
-self` says whether a role has a column, `self[role]` is that column's number, and `self.free` lists
-the columns with no role yet. Of a `Table`, `codes(column)` numbers the distinct cells from 0, and
-`measured(columns)` keeps the columns of numbers, other than ids.
+item.
 
-Input that only looks wrong goes to `refuse_doubt`, which raises an error unless the user has passed
-`as_given`.
+Input that only looks wrong goes to `refuse_doubt`, which lets it pass under `as_given`.
 """
 
 import os

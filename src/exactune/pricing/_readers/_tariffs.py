@@ -3,10 +3,6 @@
 - *Wide*: a row per buyer, and a column of values per quantity.
 - *Long*: a row per buyer and quantity, with one value.
 - *Survey*: the quantity that each buyer would take at each price.
-
-A `BuyerTable` finds the columns: `ROLE in source` says whether a role has one yet, and
-`source[ROLE]` is its number. Input that only looks wrong goes to `refuse_doubt`, which raises an
-error unless the user has passed `as_given`.
 """
 
 import math
@@ -146,9 +142,7 @@ def read_tariff_buyers(
 def _form(source: BuyerTable, values: str | None) -> str:
     """Tell the form of a table by the roles that its columns are named for.
 
-    So far, `ROLE in source` holds only if the user has named that role's column. `source.has(ROLE)`
-    also accepts a column with the role's usual title. `source.titled(pattern)` lists the columns
-    that have no role yet and whose titles fit the pattern.
+    So far, a role is `in source` only if the user has named its column.
     """
     if PRICE in source or VALUE in source or (source.has(QUANTITY) and source.has(VALUE)):
         return "survey" if PRICE in source else "long"

@@ -1,8 +1,7 @@
 """The native branch-and-bound over boxes of prices, and the solver that runs it.
 
-A `Formulation` holds the buyers, their options and the allowed prices. `Coordinates` turns those
-prices into the whole numbers of the native search, whose points are lists of a common denominator
-and then the numerators. Prices without a step are called *real*.
+A *point* of the native search is a common denominator and then the numerators. Prices without a
+step are called *real*.
 
 The native search counts its *work* in operations, so that the clock decides nothing. `NATIVE_WORK`
 converts that count to the seconds of a typical core, in which `Effort` decides when to give up.
@@ -188,8 +187,8 @@ class StagedSolver(Solver):
     """
 
     def __init__(self, stages: Sequence[BoxSearch], start: Scored | None) -> None:
-        self._stages, self._best = stages, start
-        self._running, self._last = stages[0], stages[-1]
+        self._stages, self._running, self._last = stages, stages[0], stages[-1]
+        self._running.start = start
 
     def run(self) -> None:
         with self._last.runner.bar.shown("Searching"):
@@ -201,24 +200,23 @@ class StagedSolver(Solver):
         with suppress(OutOfReachError):
             for stage in self._stages[:-1]:
                 self._run_stage(stage)
-        self._run_stage(self._last)
-        is_real = self._last.formulation.domain.steps is None
-        if self._best and is_real and self._last.bound <= self._best.score:
-            self._best = _in_short_decimals(self._last, self._best)
+        self._run_stage(last := self._last)
+        is_real = last.formulation.domain.steps is None
+        if is_real and (best := last.incumbent) and last.bound <= best.score:
+            # Of equally good prices, a search prefers its start.
+            last.start = _in_short_decimals(last, best)
 
     def _run_stage(self, stage: BoxSearch) -> None:
-        stage.start = self._best = best_of(self._best, self._running.incumbent)
-        self._running = stage
+        stage.start, self._running = self._running.incumbent, stage
         stage.run()
-        self._best = stage.incumbent
 
     def progress(self) -> Progress:
-        return progress_of(self._last.bound, best_of(self._best, self._running.incumbent))
+        return progress_of(self._last.bound, self._running.incumbent)
 
     def solution(self) -> Solution:
         """Return the best prices and a finite bound. If there is none yet, search for a moment."""
         last, problem = self._last, self._last.formulation.problem
-        last.start = best_of(self._best, self._running.incumbent)
+        last.start = self._running.incumbent
         with suppress(_native.TooManyCellsError):
             if last.bound == math.inf:
                 last.find_a_bound(never_stop, 0)

@@ -98,8 +98,7 @@ class PriceCells:
                 if self._parts[0].supply is None or len(reduced.free) < 2:
                     continue
                 for facet in map(reduced.lifted, polytope.facets()):
-                    # A form and its negation, both at least 0, confine the space to the facet's
-                    # plane.
+                    # A form and its negation, both at least 0, confine the space to their plane.
                     constraints = (*constraints_of(reduced.space), facet, negated(facet))
                     flat = ReducedSpace(with_constraints(reduced.space, constraints))
                     if (key := tuple(flat.forms.values())) not in seen:
@@ -128,7 +127,7 @@ class PriceCells:
         unit, quantities = self._buyers.unit, self._buyers.quantities
         buyers = (map(_Line, quantities, (value * unit for value in row)) for row in rows)
         cells = empty_list(reduced)
-        for forms in sweep_cells(buyers, self._runner.check):
+        for forms in _Sweep(map(_curve, buyers)).cells(self._runner.check):
             # The 0 is the cell's cost, which is not used: the profit is computed afterwards.
             cells.add_region(list(map(as_integers, forms)), 0)
         return cells
@@ -206,15 +205,6 @@ class _Line(NamedTuple):
 _NOTHING = _Line(0, Fraction(0))
 
 
-def sweep_cells(buyers: Iterable[Iterable[_Line]], check: Check) -> Iterator[list[Form]]:
-    """Yield each cell, as forms in the fee and the unit price that are positive on it."""
-    sweep = _Sweep(map(_curve, buyers))
-    while sweep.events:
-        check()
-        yield from sweep.advance()
-    yield from sweep.cells
-
-
 def _curve(lines: Iterable[_Line]) -> list[_Line]:
     """Return the lines of the quantities that a buyer ever takes, the largest first (Lemma G.4)."""
     hull = [_NOTHING]
@@ -239,27 +229,31 @@ class _Sweep:
         self._buyers_on = Counter([_NOTHING])
         # The corners at each unit price: the line that a buyer leaves, and the one that they take.
         self._corners: dict[Fraction, list[tuple[_Line, _Line]]] = defaultdict(list)
+        # An event is a unit price and a fee at which lines meet or end.
+        self._events: list[tuple[Fraction, Fraction]] = []
         for curve in curves:
             self._buyers_on[curve[0]] += 1
             for line, following in pairwise(curve):
-                self._corners[line.crossing(following)].append((line, following))
-
-        # An event is a unit price and a fee at which lines meet or end.
-        self.events = [
-            (u, line.height(u)) for u, turns in self._corners.items() for line, _ in turns
-        ]
-        heapq.heapify(self.events)
+                self._corners[unit := line.crossing(following)].append((line, following))
+                heapq.heappush(self._events, (unit, line.height(unit)))
         self._lines = sorted(self._buyers_on, key=lambda line: (line.value, -line.quantity))
-        # `cells[i]` lies above `_lines[i]`, and holds the forms that bound it so far.
-        self.cells: list[list[Form]] = [[] for _ in self._lines]
+        # `_open[i]` lies above `_lines[i]`, and holds the forms that bound it so far.
+        self._open: list[list[Form]] = [[] for _ in self._lines]
         for index in range(len(self._lines)):
             self._bound(index)
 
-    def advance(self) -> Iterator[list[Form]]:
+    def cells(self, check: Check) -> Iterator[list[Form]]:
+        """Yield each cell, as forms in the fee and the unit price that are positive on it."""
+        while self._events:
+            check()
+            yield from self._advance()
+        yield from self._open
+
+    def _advance(self) -> Iterator[list[Form]]:
         """Pass all events at the next unit price, and yield the cells that end there."""
-        unit, fees = self.events[0][0], set()
-        while self.events and self.events[0][0] == unit:
-            fees.add(heapq.heappop(self.events)[1])
+        unit, fees = self._events[0][0], set()
+        while self._events and self._events[0][0] == unit:
+            fees.add(heapq.heappop(self._events)[1])
         # By fee, the lines that buyers turn onto at this unit price.
         taken: dict[Fraction, set[_Line]] = defaultdict(set)
         for line, following in self._corners.pop(unit, []):
@@ -267,10 +261,7 @@ class _Sweep:
             self._buyers_on[following] += 1
             taken[following.height(unit)].add(following)
 
-        def height(line: _Line) -> Fraction:
-            return line.height(unit)
-
-        highest_corner = max(taken, default=Fraction(0))
+        height, highest_corner = partial(_Line.height, unit=unit), max(taken, default=Fraction(0))
         yield from self._change_quantity(unit, highest_corner)
         # The lines through each event's point change places. The cells between them end, and new
         # ones begin.
@@ -282,9 +273,9 @@ class _Sweep:
             # Beyond the point, a line for more units falls faster, and so lies lower.
             after = sorted((e for e in {*before, *taken[fee]} if self._buyers_on[e]), reverse=True)
             if after != before:
-                yield from self.cells[start : end - 1]
+                yield from self._open[start : end - 1]
                 self._lines[start:end] = after
-                self.cells[start : end - 1] = [[] for _ in after[1:]]
+                self._open[start : end - 1] = [[] for _ in after[1:]]
                 changed += range(max(start - 1, 0), start + len(after))
         for index in {*changed, *range(bisect_left(self._lines, highest_corner, key=height))}:
             self._bound(index)
@@ -300,16 +291,16 @@ class _Sweep:
             if lower.height(unit) >= up_to:
                 break
             if lower.height(unit) < upper.height(unit):
-                yield [*self.cells[index], negated(beyond)]
-                self.cells[index] = [beyond]
+                yield [*self._open[index], negated(beyond)]
+                self._open[index] = [beyond]
 
     def _bound(self, index: int) -> None:
         """Bound a cell by the lines below and above it, and note where they will cross."""
         lower = self._lines[index]
-        self.cells[index].append(lower.above)
+        self._open[index].append(lower.above)
         # The slice is empty for the top cell, which has no line above it.
         for upper in self._lines[index + 1 : index + 2]:
-            self.cells[index].append(negated(upper.above))
+            self._open[index].append(negated(upper.above))
             if upper.quantity > lower.quantity:
                 unit = upper.crossing(lower)
-                heapq.heappush(self.events, (unit, lower.height(unit)))
+                heapq.heappush(self._events, (unit, lower.height(unit)))

@@ -1,8 +1,5 @@
 """The prices that a search may try, and their translation into the native search's integers.
 
-`PriceDomain` says which prices are allowed, and `Formulation` adds the buyers and their options.
-`Coordinates` and `native_model` turn both into whole numbers.
-
 With a *step* and an *offset*, a price is 0 or offset + k * step: a step of 1 and an offset of 0.99
 allow 4.99. Prices without a step are called *real*. A *form* is an affine function: a constant, and
 then its coefficients. As a constraint, it must be at least 0.
@@ -14,11 +11,11 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import chain
-from typing import Any, Self
+from typing import Self
 
 from exactune import _native
 from exactune._errors import InputError, LimitError
-from exactune._numbers import Setting, as_integers, as_text, exact
+from exactune._numbers import Setting, as_integers, as_text, exact, power_of_ten
 from exactune._solve import Domain, Effort, Problem, Request
 from exactune.geometry.internal import (
     Form,
@@ -42,17 +39,10 @@ _FOLD_WORK, _FOLD_WORK_PER_VALUE = 0.01, 1e-7
 
 @dataclass(frozen=True, eq=False)
 class PriceDomain(Domain):
-    """A domain of prices, in which 0 is allowed under any offset, with hints for its search."""
+    """A domain of prices, in which 0 is allowed under any offset."""
 
     # The user's limits and constraints. `space` also ends where nobody would pay.
     requested: Space | None = None
-    # Prices that are not searched, each with the earlier price that it equals or a fixed amount.
-    pinned: Mapping[str, str | Fraction] = field(default_factory=dict)
-    # Linear forms that may not be negative. Some best setting meets them, so they only save work.
-    cutting_planes: Sequence[Form] = ()
-    # Prices that are searched as their sum with a multiple of another price, as fee + 3 * unit.
-    # The buyers' choices change less along such an axis.
-    shears: Mapping[str, tuple[str, Quantity]] = field(default_factory=dict)
     # Whether this is a fold's domain, in which the searches for baselines must be brief too.
     is_for_a_fold: bool = False
 
@@ -91,10 +81,8 @@ class PriceDomain(Domain):
 
     def in_steps(self, setting: Setting) -> Self:
         """Return the domain with a step. Real prices get a cent, or less where these are small."""
-        step, least = Fraction(1, 100), min(filter(None, setting.values()), default=1)
-        while least < 100 * step:
-            step /= 10
-        return self if self.steps else self.with_common_step(step)
+        least = min([Fraction(1), *filter(None, setting.values())])
+        return self if self.steps else self.with_common_step(power_of_ten(least) / 100)
 
     @property
     def lowest_prices(self) -> Setting:
@@ -146,6 +134,13 @@ class Formulation:
     domain: PriceDomain
     # The search may stop once its bound is within this share of the best score.
     gap: Fraction = Fraction(0)
+    # Prices that are not searched, each with the earlier price that it equals or a fixed amount.
+    pinned: Mapping[str, str | Fraction] = field(default_factory=dict)
+    # Linear forms that may not be negative. Some best setting meets them, so they only save work.
+    cutting_planes: Sequence[Form] = ()
+    # Prices that are searched as their sum with a multiple of another price, as fee + 3 * unit.
+    # The buyers' choices change less along such an axis.
+    shears: Mapping[str, tuple[str, Quantity]] = field(default_factory=dict)
 
     @cached_property
     def total_weight(self) -> int:
@@ -163,10 +158,6 @@ class Formulation:
         may_give_up = bool(most_work) or self.problem.runner.time_limit is None
         effort = Effort(may_give_up=may_give_up, most_work=most_work)
         return replace(self, problem=replace(self.problem, effort=effort))
-
-    def narrowed(self, **changes: Any) -> Self:
-        """Return the formulation with some fields of its domain changed."""
-        return replace(self, domain=replace(self.domain, **changes))
 
 
 def _offsets(space: Space, steps: Mapping[str, Fraction] | None, offset: Step) -> Setting:
@@ -210,7 +201,7 @@ class Coordinates:
         self._formulation, self._domain = formulation, domain
         self._ranges = ranges_of(domain.space)
         fixed = {name: low for name, (low, high) in self._ranges.items() if low == high}
-        fixed |= {name: to for name, to in domain.pinned.items() if isinstance(to, Fraction)}
+        fixed |= {name: to for name, to in formulation.pinned.items() if isinstance(to, Fraction)}
         steps, offsets = domain.steps or {}, domain.offsets
         amounts = chain(catalogue.costs, fixed.values(), steps.values(), offsets.values())
         self.unit = common_unit([buyers.unit, *amounts])
@@ -221,7 +212,7 @@ class Coordinates:
         # Prices that are pinned to each other form a group, whose leader has the coordinate.
         groups: dict[str, list[str]] = {}
         for name in self._ranges:
-            leader = domain.pinned.get(name)
+            leader = formulation.pinned.get(name)
             groups.setdefault(leader if isinstance(leader, str) else name, []).append(name)
         # By leader of a free group, the money that 1 in its coordinate stands for.
         self._steps = {
@@ -231,12 +222,16 @@ class Coordinates:
         }
         # Each coordinate's period and remainder. Without offsets the list is empty.
         self._ladders: list[tuple[int, int]] = []
-        if offsets:
-            self._refine_steps_for_offsets()
+        for leader, step in self._steps.items() if offsets else ():
+            # The step shrinks until it divides its offset too.
+            period, phase = step // self.unit, offsets.get(leader, 0) // self.unit
+            divisor = math.gcd(period, phase)
+            self._steps[leader] = divisor * self.unit
+            self._ladders.append((period // divisor, phase // divisor))
         # By sheared coordinate, the other one and how many times it is added.
         self._shears = {
             name: (other, round(times * self._steps[other] / self._steps[name]))
-            for name, (other, times) in domain.shears.items()
+            for name, (other, times) in formulation.shears.items()
             if name in self._steps and other in self._steps and not offsets
         }
         forms: dict[str, list[int]] = {}
@@ -245,14 +240,6 @@ class Coordinates:
             forms |= dict.fromkeys(names, self._price_form(leader, constant))
         # Each price, counted in `unit`, as a form in the coordinates.
         self._forms = {name: forms[name] for name in self._ranges}
-
-    def _refine_steps_for_offsets(self) -> None:
-        """Shrink each step until it divides its offset too, and note the ladder that results."""
-        for leader, step in self._steps.items():
-            period, phase = step // self.unit, self._domain.offsets.get(leader, 0) // self.unit
-            divisor = math.gcd(period, phase)
-            self._steps[leader] = divisor * self.unit
-            self._ladders.append((period // divisor, phase // divisor))
 
     def setting(self, point: Sequence[int]) -> Setting:
         """Return the prices at a native point: a common denominator, and then the numerators."""
@@ -282,9 +269,9 @@ class Coordinates:
 
     def _keeps_to_the_steps(self) -> bool:
         """Say whether the prices that are fixed, or that follow others, stay on their own steps."""
-        domain, steps = self._domain, self._domain.steps or {}
+        domain, steps, pinned = self._domain, self._domain.steps or {}, self._formulation.pinned
         kinds = {name: (step, domain.offsets.get(name)) for name, step in steps.items()}
-        copies = [(name, str(to)) for name, to in domain.pinned.items() if to in self._steps]
+        copies = [(name, str(to)) for name, to in pinned.items() if to in self._steps]
         # A form's constant, `form[0]`, is a fixed price, or 0 for a free one. With offsets, a price
         # must also have the step and the offset of the one that it follows.
         return all(domain.allows(n, form[0] * self.unit) for n, form in self._forms.items()) and (
@@ -312,7 +299,7 @@ class Coordinates:
 
     def _constraints(self, low: Sequence[int], high: Sequence[int]) -> list[list[int]]:
         """Return the limits and constraints that cut the box, as forms in the coordinates."""
-        forms = [*constraints_of(self._domain.space), *self._domain.cutting_planes]
+        forms = [*constraints_of(self._domain.space), *self._formulation.cutting_planes]
         limits = []
         for name, (least, most) in self._ranges.items():
             own = [Fraction(name == other) for other in self._ranges]

@@ -1,8 +1,6 @@
 """The special searches for items: one price at a time, no bundles, and one product a buyer.
 
-A *product* is an item or a bundle. The prices of the items come first, and those of the bundles
-after them. An *option* is one possible purchase, as how often it pays each price. A *pinned* price
-is held fixed, and not searched.
+A *product* is an item or a bundle. The prices of the items come first, and then the bundles'.
 """
 
 from collections.abc import Sequence
@@ -50,7 +48,7 @@ class SeparableSolver(Solver):
         for item, (name, part) in enumerate(zip(lowest, self._parts, strict=False)):
             whole.problem.runner.check()
             others = {other: price for other, price in lowest.items() if other != name}
-            alone = replace(whole.narrowed(pinned=others), catalogue=part, gap=Fraction(0))
+            alone = replace(whole, catalogue=part, gap=Fraction(0), pinned=others)
             # One price is always in reach, so its search is never given up.
             alone = replace(alone, problem=replace(whole.problem, effort=Effort()))
             solver = StagedSolver([BoxSearch(alone)], None)
@@ -78,14 +76,14 @@ class SeparableSolver(Solver):
 
 
 def without_bundles(formulation: Formulation, *, is_separable: bool) -> Scored | None:
-    """Find prices for the items alone. The domain's `pinned` put the bundles out of reach.
+    """Find prices for the items alone. The `pinned` prices put the bundles out of reach.
 
     Many items that compete get a fixed amount of work, which leaves time for the main search.
 
     `is_separable` says that each item's best price is independent of the others.
     """
-    catalogue, domain = formulation.catalogue, formulation.domain
-    count, options = len(catalogue.names) - len(domain.pinned), catalogue.options
+    catalogue, domain, pinned = formulation.catalogue, formulation.domain, formulation.pinned
+    count, options = len(catalogue.names) - len(pinned), catalogue.options
     # The first `count` prices are the items'. These options pay no other.
     plain = [o for o, units in enumerate(options) if o and not any(units[count:])]
     alone = replace(formulation, catalogue=catalogue.only(*plain))
@@ -94,7 +92,7 @@ def without_bundles(formulation: Formulation, *, is_separable: bool) -> Scored |
     if is_separable:
         parts = [catalogue.only(option) for option in plain if sum(options[option]) == 1]
         prices, score = SeparableSolver(formulation, parts, None).search()
-        return Scored(prices | {name: domain.highest(name) for name in domain.pinned}, score)
+        return Scored(prices | {name: domain.highest(name) for name in pinned}, score)
     seconds = min(formulation.problem.runner.time_limit or _BASELINE_SECONDS, _BASELINE_SECONDS)
     return BoxSearch.optimum(alone, float(seconds) * _BASELINE_WORK)
 
@@ -115,10 +113,8 @@ def with_one_product_each(formulation: Formulation, masks: Sequence[int]) -> For
     )
     if not can_fall or (any(catalogue.costs) and not catalogue.ties_help):
         return formulation
-    singly = (option for option, units in enumerate(catalogue.options) if sum(units) == 1)
-    return replace(
-        formulation.narrowed(cutting_planes=_consistency(masks)), catalogue=catalogue.only(*singly)
-    )
+    singly = catalogue.only(*(o for o, units in enumerate(catalogue.options) if sum(units) == 1))
+    return replace(formulation, catalogue=singly, cutting_planes=_consistency(masks))
 
 
 def _consistency(masks: Sequence[int]) -> list[Form]:

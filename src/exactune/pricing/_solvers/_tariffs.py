@@ -5,10 +5,6 @@ which it is the cheapest of its menu. Once that is fixed, a buyer has only one o
 and the search is much easier. So `MenuSearch` splits the menus into *parts*, one for each
 *assignment* of the quantities to the tariffs that serve them. A tariff's *allowance* is the number
 of units that its fee includes.
-
-A *form* is a constant and then a coefficient per price. A domain's `cutting_planes` are forms that
-must be at least 0, and its `shears` make the search use fee + k * unit as a coordinate in place of
-the fee.
 """
 
 import math
@@ -96,7 +92,7 @@ class TariffSearch(BoxSearch):
     def _ends_in_steps(self) -> list[int] | None:
         """Return the fee's two ends and then the unit price's, in steps; None if no sweep fits."""
         domain, catalogue = self.formulation.domain, self.formulation.catalogue
-        names = catalogue.names
+        names, pinned = catalogue.names, self.formulation.pinned
         if self._model is None or constraints_of(domain.space) or domain.offsets:
             return None
         if catalogue.min_share or catalogue.has_free_goods or catalogue.denominator > 1:
@@ -104,13 +100,13 @@ class TariffSearch(BoxSearch):
         if set((domain.steps or {}).values()) != {self._step}:
             return None
         # Every further tariff must repeat the first.
-        if any(domain.pinned.get(name) != names[i % 2] for i, name in enumerate(names) if i > 1):
+        if any(pinned.get(name) != names[i % 2] for i, name in enumerate(names) if i > 1):
             return None
         ends = []
         # Part 0 is the fees, and part 1 the unit prices.
         for part in (0, 1):
             ranges = list(ranges_of(domain.space).values())[part::2]
-            if isinstance(fixed := domain.pinned.get(names[part]), Fraction):
+            if isinstance(fixed := pinned.get(names[part]), Fraction):
                 ranges.append((fixed, fixed))
             lows, highs = zip(*ranges, strict=True)
             ends += [math.ceil(max(lows) / self._step), math.floor(min(highs) / self._step)]
@@ -139,11 +135,6 @@ def _are_interchangeable(domain: PriceDomain) -> bool:
     steps, ranges = domain.steps or {}, ranges_of(domain.space)
     kinds = [(ends, steps.get(name), domain.offsets.get(name)) for name, ends in ranges.items()]
     return kinds[2:] == kinds[:-2] and not constraints_of(domain.space)
-
-
-def tariffs_needed(quantities: int) -> int:
-    """Return the number of tariffs that can make any concave payments."""
-    return (quantities + 1) // 2
 
 
 def divisions(quantities: int, tariffs: int) -> Iterator[Sequence[int]]:
@@ -210,7 +201,7 @@ def _part(menus: Formulation, cheapest: Sequence[int]) -> Formulation:
         charged = sorted({units[2 * tariff + 1] for units in served.options if units[2 * tariff]})
         # The payment a third of the way along those measured best as a coordinate.
         shears[names[2 * tariff]] = (names[2 * tariff + 1], charged[(len(charged) + 1) // 3])
-    return replace(menus.narrowed(cutting_planes=planes, shears=shears), catalogue=served)
+    return replace(menus, catalogue=served, cutting_planes=planes, shears=shears)
 
 
 # The most parts that a menu's search is split into.
@@ -288,7 +279,7 @@ def _parts_of(menus: Formulation) -> list[Formulation]:
     """Split the menus into parts. There are none for one tariff, or if they would be too many."""
     domain, options, buyers = menus.domain, menus.catalogue.options, menus.buyers
     count = len(menus.catalogue.names) // 2
-    if (tariffs := count - len(domain.pinned) // 2) == 1:
+    if (tariffs := count - len(menus.pinned) // 2) == 1:
         return []
     if are_divisible(menus):
         every = divisions(len(buyers.quantities), tariffs)
