@@ -4,7 +4,7 @@ A table of money is held as whole counts of one unit: 1.5 and 2 are 15 and 20 te
 """
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactune._errors import InputError, LimitError, abridged
-from exactune._numbers import as_text, exact, positive, rounded_text
+from exactune._numbers import Setting, as_text, exact, positive, rounded_text
 
 Integers: TypeAlias = NDArray[np.int64]
 # A whole quantity is an int, which is quicker and prints plainly.
@@ -77,6 +77,11 @@ def one_for_each(given: Any, count: int, what: str, things: str) -> list[object]
             f"{what} has {len(numbers)} numbers for {count} {things}; give one, or one for each"
         )
     return numbers
+
+
+def as_printed(params: Mapping[str, float]) -> Setting:
+    """Return floats as the decimals that the user sees: 4.99, and not 4.9900000000000002..."""
+    return {name: Fraction(repr(price)) for name, price in params.items()}
 
 
 def percentage(share: Fraction) -> str:

@@ -18,6 +18,7 @@ from exactune._numbers import Setting, setting_as_text
 from exactune._report import curve_image
 from exactune._results import OPTIMUM, YOURS, Params, Result, Summary, chosen_setting, record_of
 from exactune._text import write_bytes
+from exactune.pricing._amounts import as_printed
 from exactune.pricing._presentation import Present, before_and_after, sales_by_name
 from exactune.pricing._sales import Sales
 from exactune.pricing._shares import profit_by_share, resampler_of
@@ -104,15 +105,10 @@ def write_share_plot(summary: Summary, result: Result, path: Path) -> None:
     write_bytes(path, curve_image(curve.chart(), kind))
 
 
-def _typable(sales: Sales) -> Setting:
-    """Return the prices as the decimals that the user is shown."""
-    return {name: Fraction(repr(x)) for name, x in sales.seller.as_params(sales.setting).items()}
-
-
 def _price_list(by_title: Mapping[str, Sales]) -> OutputTable:
     """Return the sheet with a row per price: its amounts, any change, and how often it is paid."""
     own, *others = by_title.values()
-    lists = [each.seller.price_list(_typable(each)) for each in by_title.values()]
+    lists = [x.seller.price_list(as_printed(x.seller.as_params(x.setting))) for x in (own, *others)]
     times_paid = own.times_paid()
     rows: list[list[Entry]] = []
     for name in dict.fromkeys(name for prices in lists for name in prices):

@@ -34,7 +34,7 @@ from exactune._results import (
     in_a_sentence,
 )
 from exactune._solve import Answer, Problem, Scored, score_baselines, solve, whole_weights
-from exactune.pricing._amounts import money, percentage
+from exactune.pricing._amounts import as_printed, money, percentage
 from exactune.pricing._objective import domain_of, objective_of
 from exactune.pricing._sales import Sales
 from exactune.pricing._seller import Seller
@@ -62,8 +62,7 @@ def describe(summary: Summary, present: Present = None, *, as_json: bool = False
     own, seller = sales[OPTIMUM], sales[OPTIMUM].seller
     size = own.buyers.total_weight * own.weight_unit
     if present:
-        # Each price is shown as its float's shortest decimal: 4.99, and not 4.9900000000000002...
-        typed = {name: Fraction(repr(x)) for name, x in as_floats(present[1]).items()}
+        typed = as_printed(as_floats(present[1]))
         summary.baselines[YOURS] = Scored(typed, sales[YOURS].profit() / size)
     totals = {name: each.score * size for name, each in summary.scored().items()}
     total = totals[OPTIMUM]
@@ -193,12 +192,6 @@ def _facts(sales: Sales) -> dict[str, Any]:
     } | ({"sellers": sales.by_seller()} if sales.seller.rivals else {})
 
 
-def _marked(sales: Sales) -> str:
-    """Write the prices, and mark those that nobody pays."""
-    marks = dict.fromkeys(sales.unpaid(), " (nobody pays it)")
-    return ", ".join(f"{n}={as_text(x)}{marks.get(n, '')}" for n, x in sales.setting.items())
-
-
 def _add_worst_ties(summary: Summary, sales: Sales, size: Fraction) -> None:
     """Say what the prices earn if every tie goes against the seller, and which are best then."""
     summary.facts["total_profit_under_worst_ties"] = total = sales.profit()
@@ -250,7 +243,9 @@ def page_sections(resampler: Resampler, settings: PageSettings) -> list[Section]
     # The tables are for the last of the compared settings.
     *_, (title, setting) = settings.compared.items()
     own = _sales_in(resampler.problem, setting, settings.weight_unit)
-    purchases = _purchases(own, _PAGE_PURCHASES, f"At {_marked(own)} ({title}).")
+    marks = dict.fromkeys(own.unpaid(), " (nobody pays it)")
+    prices = ", ".join(f"{name}={as_text(x)}{marks.get(name, '')}" for name, x in setting.items())
+    purchases = _purchases(own, _PAGE_PURCHASES, f"At {prices} ({title}).")
     sections = [_totals(own, settings.named), purchases]
     if own.seller.rivals:
         sections.append(_sellers({name: own.at(each) for name, each in settings.compared.items()}))
@@ -261,7 +256,7 @@ def _totals(sales: Sales, settings: Mapping[str, Setting]) -> Section:
     """Return the table of each setting's total profit, as it is and under worst ties."""
     rows = []
     for title, setting in reversed(list(settings.items())):
-        total, at_worst = sales.at(setting).profit(), sales.at(setting).under_worst_ties.profit()
+        total, at_worst = sales.at(setting).profit(), sales.under_worst_ties.at(setting).profit()
         rows.append([title, money(total), money(at_worst), _change(at_worst, total)])
     count = rounded_text(sales.buyers.total_weight * sales.weight_unit)
     kind = "buyers" if sales.buyers.largest_example == 1 else "markets"
@@ -357,22 +352,11 @@ def apply_to_files(
 ) -> Applied:
     """Return each new buyer's purchase. `group` names the column of the markets."""
     seller: Any = definition_of(result.family)
-    buyers = seller.read_new(
-        new.only_file(),
-        new.tuned,
-        values=values,
-        form=form,
-        columns=columns,
-        buyer=buyer,
-        quantity=quantity,
-        price=price,
-        item=item,
-        value=value,
-        market=False if group == "" else group,
-        sheet=sheet,
-        decimal=decimal,
-        as_given=as_given,
-    )
+    given: dict[str, Any] = {"values": values, "form": form, "columns": columns, "buyer": buyer}
+    given |= {"quantity": quantity, "price": price, "item": item, "value": value}
+    given |= {"sheet": sheet, "decimal": decimal, "as_given": as_given}
+    market = False if group == "" else group
+    buyers = seller.read_new(new.only_file(), new.tuned, market=market, **given)
     purchases = seller.apply(buyers, setting)
     rows = [
         (name, *(" + ".join(part) if isinstance(part, tuple) else part for part in each))

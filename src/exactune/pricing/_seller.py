@@ -19,7 +19,7 @@ from exactune._numbers import Number, Setting, as_floats, exact, to_text
 from exactune._results import Definition
 from exactune._solve import Affine, Scored, Solver
 from exactune.geometry.internal import Space, Step
-from exactune.pricing._amounts import MAX_DIGITS, Integers, common_unit, not_negative
+from exactune.pricing._amounts import MAX_DIGITS, Integers, as_printed, common_unit, not_negative
 from exactune.pricing._catalogue import Catalogue, Units
 from exactune.pricing._examples import Buyers
 from exactune.pricing._solvers._formulation import Formulation
@@ -80,7 +80,7 @@ class Seller(Definition):
         The best prices leave buyers indifferent, so the float nearest to 5/3 may turn one away. If
         all margins shrink by one tiny share, such a buyer prefers what earns the seller most.
         """
-        if all(Fraction(repr(float(price))) == price for price in setting.values()):
+        if as_printed(as_floats(setting)) == setting:
             return as_floats(setting)
         pairs = zip(self.space.names, self.break_even(), strict=True)
         margins = {name: setting[name] - cost for name, cost in pairs}

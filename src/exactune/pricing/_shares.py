@@ -15,7 +15,7 @@ from exactune._pickles import pickled_as
 from exactune._report import Curve, Section
 from exactune._results import Resampler, Result, ShownAsCurve, best_by_limit, record_of
 from exactune._solve import Requirement
-from exactune.pricing._amounts import money, percentage
+from exactune.pricing._amounts import as_printed, money, percentage
 from exactune.pricing._objective import objective_of
 from exactune.pricing._seller import Seller
 
@@ -70,7 +70,7 @@ class ShareCurve(ShownAsCurve):
                 percentage(point.min_share),
                 percentage(point.share),
                 money(point.score * self.buyers) + " (not proved)" * (point.status != "optimal"),
-                setting_as_text({name: Fraction(str(x)) for name, x in point.params.items()}),
+                setting_as_text(as_printed(point.params)),
             ]
             for point in self.points
         ]

@@ -128,10 +128,8 @@ def read_item_rivals(
         if item or price or has_row_per_item:
             source.assign({_ITEM: item, _PRICE: price})
             # A row has just one price here, which `_prices` returns under the name "".
-            pairs = zip(
-                table.filled(source[_ITEM]), _prices(source, {"": source[_PRICE]}), strict=True
-            )
-            rows = [{product(title): own[""]} if own else {} for title, own in pairs]
+            titles, prices = table.filled(source[_ITEM]), _prices(source, {"": source[_PRICE]})
+            rows = [{product(t): x[""]} if x else {} for t, x in zip(titles, prices, strict=True)]
         else:
             columns: dict[str, int] = {}
             for column in source.free:
@@ -185,9 +183,7 @@ def _names(source: Source, nameless: str) -> list[str]:
             titles = listing(map(table.title, texts))
             raise InputError(f"{titles} may each be the rival; name one with {RIVAL.flag}")
         source.give(RIVAL, texts[0])
-    return source.categories(RIVAL) or [
-        nameless.format(n + 1) for n in range(len(table.row_numbers))
-    ]
+    return source.categories(RIVAL) or [nameless.format(n + 1) for n in range(table.size)]
 
 
 def _as_params(menu: Sequence[Setting]) -> Setting:

@@ -85,10 +85,8 @@ def prices_in_header(
             written[column] = amounts[0] if amounts else "0"
     # A survey has several prices or answers of Yes and No, and its cells hold no money.
     priced = [*written, *cents]
-    looks_like_survey = len(priced) > 1 or any(
-        _YES_OR_NO.fullmatch(table.cell(0, c)) for c in priced
-    )
-    if not (written and looks_like_survey) or table.currencies(priced):
+    has_yes_or_no = any(_YES_OR_NO.fullmatch(table.cell(0, column)) for column in priced)
+    if not (written and (len(priced) > 1 or has_yes_or_no)) or table.currencies(priced):
         return {}
     for column in (c for c in source.chosen if c not in priced and table.holds_numbers(c)):
         raise InputError(f"{table.title(column)!r} names no price; leave it out of --columns")

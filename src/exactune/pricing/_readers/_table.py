@@ -154,7 +154,7 @@ class BuyerTable(Source):
         # Unlike `self.titled`, `Source.titled` also looks outside the user's `chosen` columns.
         for column in [self[BUYER]] if BUYER in self else Source.titled(self, _BUYER):
             # One number stands for a name and a market together, since markets may reuse names.
-            firsts = _first_alike(table.codes(column) + len(table.row_numbers) * markets)
+            firsts = _first_alike(table.codes(column) + table.size * markets)
             is_repeat = firsts != np.arange(len(firsts))
             for row in np.flatnonzero(is_repeat).tolist():
                 # A program that resamples a frame repeats whole rows.
@@ -164,7 +164,7 @@ class BuyerTable(Source):
         # The keys are sought in the first column and one of the next three, or in any two of just
         # three columns.
         is_numbered = table.is_frame and re.search(r"\d", "".join(table.names))
-        if len(table.row_numbers) > 4 and len(free) > 2 and MARKET not in self and not is_numbered:
+        if table.size > 4 and len(free) > 2 and MARKET not in self and not is_numbered:
             codes = {column: table.codes(column) for column in free[:4]}
             for a, b in (p for p in combinations(codes, 2) if p[0] == free[0] or len(free) == 3):
                 self.refuse(a, _is_a_grid(codes[a], codes[b]), _SEVERAL_ROWS)
@@ -194,7 +194,7 @@ class BuyerTable(Source):
         """Return the columns that may name a long table's buyers, preferring those with repeats."""
         table, titled = self.table, self.titled(_BUYER)
         ids = [c for c in columns if c in titled or (table.names[c] and table.holds_ids(c))]
-        repeating = [c for c in columns if table.codes(c).max() + 1 < len(table.row_numbers)]
+        repeating = [c for c in columns if table.codes(c).max() + 1 < table.size]
         # The order of preference is: ids that repeat, names that repeat, any ids, any columns that
         # repeat, and then all.
         named = ([c for c in each if c in repeating] for each in (ids, self.titled("(.* )?name")))
@@ -270,12 +270,12 @@ class BuyerTable(Source):
         if max(amounts.counts.max(), -amounts.counts.min()) >= 10**MAX_DIGITS:
             raise LimitError(f"a total has more than {MAX_DIGITS} digits; round the values")
         table, markets = self.table, None
-        rows: Sequence[int] = range(len(table.row_numbers))
+        rows: Sequence[int] = range(table.size)
         examples: Sequence[object] | None = None
         if self._owners is not None:
             examples, rows = self._owners.tolist(), np.unique(self._owners).tolist()
         if self._in_markets:
-            examples = labels = self.categories(MARKET) or ["1"] * len(table.row_numbers)
+            examples = labels = self.categories(MARKET) or ["1"] * table.size
             markets = rows_by_name([labels[row] for row in rows])
             summary += f"; markets: {len(markets):,}"
         texts = (c for c in self.free if table.holds_ids(c) or not table.holds_numbers(c))

@@ -49,22 +49,19 @@ class BoxSearch:
 
     def run(self) -> None:
         """Search to the end, or raise `OutOfReachError`."""
-        effort = self.formulation.problem.effort
+        effort, runner = self.formulation.problem.effort, self.runner
 
         def search_for(work: float) -> Standing:
             if self.work:
-                self.runner.check()
+                runner.check()
             self.start = best_of(self.start, effort.incumbent)
-            is_open, best = self.take_turn(round(work / NATIVE_WORK)), self.incumbent
+            is_open = self.advance(runner.check, round(work / NATIVE_WORK), runner.threads)
+            best = self.incumbent
             # The proof is done once the bound has fallen to this goal.
             goal = best.score + self.formulation.gap * abs(best.score) if best else -math.inf
             return Standing(not is_open, self.work * NATIVE_WORK, float(self.bound), float(goal))
 
         effort.pursue(search_for)
-
-    def take_turn(self, work: int) -> bool:
-        """Do about so much of the work of `run`, and say whether any is left."""
-        return self.advance(self.runner.check, work, self.runner.threads)
 
     @property
     def work(self) -> int:
@@ -75,7 +72,7 @@ class BoxSearch:
         self.advance(check, work // self._sharing)
 
     def advance(self, check: Check, work: int, threads: int = 1) -> bool:
-        """Halve boxes for a while, and say whether any are left."""
+        """Halve boxes for about so much work, and say whether any are left."""
         if self._model is None:
             return False
         self._native = self._native or _native_search(

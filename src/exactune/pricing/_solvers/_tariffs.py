@@ -226,17 +226,17 @@ class MenuSearch(TariffSearch):
         # The bound of each part that is not finished.
         self._waiting: dict[BoxSearch, Fraction | float] = {}
 
-    def take_turn(self, work: int) -> bool:
+    def advance(self, check: Check, work: int, threads: int = 1) -> bool:
         """Do about so much work on the parts with the highest bounds, and say if any is left."""
         if not self._divide():
-            return super().take_turn(work)
+            return super().advance(check, work, threads)
         # Taking turns by the bounds finds good menus early, and lowers the overall bound.
         waiting, end = self._waiting, self.work + work
         while waiting and self.work < end:
-            self.runner.check()
+            check()
             part = max(waiting, key=waiting.__getitem__)
             self._give_turn(part)
-            if part.take_turn(_TURN_WORK):
+            if part.advance(check, _TURN_WORK, threads):
                 waiting[part] = part.bound
             else:
                 del waiting[part]
