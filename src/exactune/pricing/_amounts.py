@@ -69,12 +69,13 @@ def not_negative(value: object, what: str) -> Fraction:
     return number
 
 
-def one_for_each(given: Any, count: int, what: str, things: str) -> list[object]:
+def one_for_each(given: Any, count: int, what: str, thing: str) -> list[object]:
     """Return `count` numbers, from a list of as many or from one number that stands for all."""
     is_list = isinstance(given, Iterable) and not isinstance(given, str)
     if len(numbers := list(given) if is_list else [given] * count) != count:
         raise InputError(
-            f"{what} has {len(numbers)} numbers for {count} {things}; give one, or one for each"
+            f"{what} has {len(numbers)} numbers for {count} {thing}{'s' * (count != 1)}; "
+            f"give one number, or one per {thing}"
         )
     return numbers
 

@@ -132,7 +132,7 @@ class ItemPricesDefinition(PriceDefinition):
             if default is None and (missing := [n for n in self.items if n not in named]):
                 raise InputError(f"{what} lacks a number for {listing(missing)}")
             return [(name, named.get(name, default)) for name in self.items]
-        numbers = one_for_each(given, len(self.items), what, "items")
+        numbers = one_for_each(given, len(self.items), what, "item")
         return list(zip(self.items, numbers, strict=True))
 
     def read(self, data: Any, **options: Any) -> Valuations:

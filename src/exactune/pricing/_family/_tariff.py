@@ -78,7 +78,7 @@ class TariffDefinition(PriceDefinition):
         # The names of each tariff's two prices.
         self._tariffs = [(f"fee{number}", f"unit{number}") for number in numbers]
         self._unit_cost = not_negative(unit_cost, "the unit cost")
-        allowances = one_for_each(included, menu, "included", "tariffs")
+        allowances = one_for_each(included, menu, "included", "tariff")
         self.included = tuple(simplest(not_negative(each, "included")) for each in allowances)
         self._max_units, self._quantities = checked_cap(max_units), checked_quantities(quantities)
         self._rivals_units = set(getattr(rivals, "data_units", ()))
