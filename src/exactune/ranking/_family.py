@@ -123,13 +123,11 @@ class FusionDefinition(Definition):
         if not len(stack.table):
             return []
         table = normalized(stack, self.normalize, float(self.rank_constant))
-        # `scores` are whole numbers. `unit_of` gives a row's unit, which all rows of one query
-        # share.
-        scores, unit_of = quantized(stack._replace(table=table), self.normalize)
+        scores, unit = quantized(stack._replace(table=table), self.normalize)
         weights = as_integers([setting[name] for name in used])
         # Python's integers keep the sums exact.
         sums = (scores.astype(object) @ np.array(weights, dtype=object)).tolist()
-        top, bottom = (unit_of(0) / sum(weights)).as_integer_ratio()
+        top, bottom = (unit / sum(weights)).as_integer_ratio()
         # The stack has no row for a document that only runs of weight 0 retrieved.
         documents = [found.documents[row] for row in np.flatnonzero(stack.is_kept).tolist()]
         # Among equal sums the larger id stays first, since the sort is stable.

@@ -6,7 +6,7 @@ every weighted sum and comparison is exact.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import lru_cache, reduce
 from itertools import pairwise
@@ -91,10 +91,8 @@ def normalized(stack: StackedScores, method: str, rank_constant: float) -> Float
     return np.where(is_missing, np.nan, scores)
 
 
-def quantized(
-    stack: StackedScores, method: str
-) -> tuple[NDArray[np.int64], Callable[[int], Fraction]]:
-    """Round normalised scores to whole numbers. Also return a function from a row to its unit.
+def quantized(stack: StackedScores, method: str) -> tuple[NDArray[np.int64], Fraction]:
+    """Round normalised scores to whole numbers. Also return the unit of the first query's.
 
     Rounding to decimals would break the ties between sums such as 1 + 1/3 and 2/3 + 2/3. So where a
     query's scores are simple fractions of its largest, its unit is one that holds them all exactly.
@@ -112,21 +110,15 @@ def quantized(
     else:
         whole = np.rint(scores * 10.0**_DECIMALS).astype(np.int64)
 
-    # By row, the whole number that its query's largest score became, or 0 if that query's scores
-    # are no simple fractions.
-    counts = np.zeros(len(scores), dtype=np.int64)
+    unit = Fraction(10) ** -int(decimals[0] if len(decimals) else 0)
     # With a single run nothing is added up, so no tie can be lost.
     for first, end in pairwise(stack.starts.tolist() if scores.shape[1] > 1 else []):
         if first < end and (common := _common_denominator(scores[first:end], largest[first])):
             # The largest score becomes the greatest multiple of `common` up to 10**_DECIMALS.
-            counts[first:end] = common * (factor := 10**_DECIMALS // common)
+            factor = 10**_DECIMALS // common
             whole[first:end] = np.rint(scores[first:end] / largest[first] * common) * factor
-
-    def unit(row: int) -> Fraction:
-        if counts[row]:
-            return exact(largest[row], "a score") / int(counts[row])
-        return Fraction(10) ** -int(decimals[row])
-
+            if first == 0:
+                unit = exact(largest[0], "a score") / (common * factor)
     return whole, unit
 
 

@@ -42,7 +42,7 @@ class Features:
         self._candidates, self.columns = candidates, {n: candidates._features[n] for n in names}
         # For each part, its feature's name and its unit.
         self.units: list[tuple[str, Fraction]] = []
-        self._parts: list[NDArray[np.int64]] = []
+        shifted = []
         for name, column in self.columns.items():
             for exponent, part in (parts := parts_of(column)).items():
                 # The search halves a region where weight times unit varies most, so the units
@@ -50,17 +50,15 @@ class Features:
                 centred = candidates._centred(part)
                 spare = _PART_BITS - int(np.abs(centred).max()).bit_length()
                 shift = max(spare, 0) if len(parts) == 1 and centred.any() else 0
-                self._parts.append(centred << shift)
+                shifted.append(centred << shift)
                 self.units.append((name, Fraction(10) ** exponent / 2**shift * bool(centred.any())))
-
-    def whole(self) -> NDArray[np.int64]:
-        """Return the parts, with a row per candidate."""
-        return np.stack(self._parts, axis=1)
+        # The parts, with a row per candidate.
+        self.whole = np.stack(shifted, axis=1)
 
     def by_first_rank(self) -> _native.Collection:
         """Return the lists as a collection in which a list's total is its first candidate's row."""
         rows, starts = np.arange(len(self._candidates._rows)), self._candidates._starts
-        return _native.Collection(self.whole(), rows, starts, _native.Counting.every_hit, [1])
+        return _native.Collection(self.whole, rows, starts, _native.Counting.every_hit, [1])
 
     def weights(self, setting: Setting) -> list[int]:
         """Return whole weights for the parts."""

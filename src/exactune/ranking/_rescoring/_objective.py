@@ -225,7 +225,7 @@ class RankedCandidates(RescoringObjective, RankingObjective):
         grades, starts = candidates._merits, candidates._starts
         gains = metric.gains(grades, candidates._by_row(candidates._best))
         RankingObjective.__init__(self, metric, gains, starts, metric.divisors(gains, starts))
-        self._collection = metric.collection(features.whole(), gains, starts)
+        self._collection = metric.collection(features.whole, gains, starts)
 
     def _totals(self, setting: Setting) -> list[int]:
         return self._collection.totals(self.features.weights(setting), never_stop)
