@@ -212,7 +212,7 @@ def test_an_extra_past_a_limit_is_left_out_with_a_note(run, monkeypatch, line, o
 
 @pytest.mark.parametrize("choices", ["", "--mix single,complete --mix ward,single"])
 def test_ctrl_c_during_the_held_out_scores_keeps_the_answer(run, monkeypatch, choices):
-    monkeypatch.setattr(Resampler, "fit", raising(KeyboardInterrupt))
+    monkeypatch.setattr(Resampler, "retune", raising(KeyboardInterrupt))
     done = run(f"{LEAVES} {choices} --save r.json")
     assert done.returncode == 130
     assert "Proved optimal" in done.stdout

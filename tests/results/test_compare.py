@@ -68,7 +68,7 @@ def test_ctrl_c_during_the_folds_loses_no_result(monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(Resampler, "fit", interrupt)
+    monkeypatch.setattr(Resampler, "retune", interrupt)
     found = et.compare(MIXES, EXAMPLES)
     assert [each.status for each in found.results.values()] == ["optimal"] * 2
     assert "interrupted" in found.reason

@@ -20,7 +20,7 @@ from exactune._results._family import Family, definition_of, holding, role_of
 from exactune._results._pages import write_page
 from exactune._results._partition import Cell, Partition
 from exactune._results._record import Params, Record
-from exactune._results._resampler import Mask, Resampler
+from exactune._results._resampler import Resampler
 from exactune._results._result import Result, chosen_setting, exporter_for, record_of, result_of
 from exactune._results._saved import as_json, load_record
 from exactune._results._summary import Summary, wrapped

@@ -9,7 +9,7 @@ that could be wider.
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cache
 from typing import Any
@@ -28,7 +28,6 @@ from exactune._results._definition import Definition
 from exactune._results._margin import Margins
 from exactune._results._validation import STABLE, YOURS, Validation
 from exactune._results._words import in_a_sentence, more_needed, with_error
-from exactune._runtime import Runner
 from exactune._solve import FITTED, Answer, Goal, Problem, Request, in_words
 from exactune.geometry.internal import Range, constraints_of, contains, moved, ranges_of, weights_of
 
@@ -179,7 +178,8 @@ def _choose(validation: Validation, baselines: list[str]) -> tuple[str, str, lis
     gain, margin = validation.gain(tuned, over=rival), validation.margin(candidates)
     found = _in_words(validation, tuned, rival)
     doubts = _tie_doubts(validation, tuned, rival)
-    if (worth := validation.independent_examples) < 2:
+    examples = validation.resampler.problem.objective.examples
+    if (worth := validation.definition.independent_examples(examples)) < 2:
         doubts.insert(0, _overlap_doubt(worth))
         # The standard error supposes `unit_count` independent examples. Widen it for `worth`.
         if not gain.exceeds(margin * (validation.unit_count / worth) ** 0.5):
@@ -276,13 +276,7 @@ def _edges(
         """The ranges without the user's limits. A family may fit them to the examples."""
         if not request.limits:
             return ranges_of(answer.space)
-        free = replace(
-            request,
-            examples=problem.objective.examples,
-            limits=None,
-            baseline=None,
-            runner=Runner(1, False),  # One thread, and no progress bar.
-        )
+        free = request.again(problem.objective.examples, limits=None, baseline=None)
         try:
             return ranges_of(definition.prepare(free, Goal.SCORE).space)
         except InputError:  # The limits are what makes the search possible.

@@ -13,17 +13,10 @@ from typing import Any, NamedTuple, Self
 
 from exactune._numbers import Setting, as_floats, setting_in_brief
 from exactune._report import ScoreStyle, Section
-from exactune._results._resampler import Mask, Resampler
+from exactune._results._resampler import Resampler
 from exactune._results._stable import usual_stable_setting
 from exactune._runtime import plain_fingerprint
-from exactune._solve import (
-    Algorithm,
-    Goal,
-    MapObjective,
-    Problem,
-    Request,
-    StepwiseAlgorithm,
-)
+from exactune._solve import Algorithm, Goal, MapObjective, Problem, Request, StepwiseAlgorithm
 
 
 class PageSettings(NamedTuple):
@@ -122,9 +115,9 @@ class Definition(Algorithm):
         """The kind of score, which families must share to be compared."""
         return self.score_style.name
 
-    def stable_setting(self, resampler: Resampler, chosen: Mask, seed: int) -> Setting | None:
+    def stable_setting(self, resampler: Resampler, seed: int) -> Setting | None:
         """Return a setting for new data from the chosen examples, or None for their best one."""
-        return usual_stable_setting(resampler, chosen, seed)
+        return usual_stable_setting(resampler, seed)
 
     def off_ties(self, problem: Problem, setting: Setting) -> Setting | None:
         """Return a baseline as it can be advised, or None if it cannot do without its ties."""

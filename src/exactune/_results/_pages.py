@@ -5,7 +5,6 @@ examples that change most, and code to paste. It is made from the `Record` of th
 to use* is the advice where that is known, and otherwise the optimum.
 """
 
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -13,17 +12,15 @@ import numpy as np
 
 from exactune._numbers import Floats, Setting
 from exactune._report import Change, Changes, PageText, Section, Usage, notebook_html, page_html
-from exactune._results._advice import advice_lines
 from exactune._results._definition import Definition, PageSettings
 from exactune._results._exports import require_tool
 from exactune._results._pictures import picture_of_result, picture_of_tiling
 from exactune._results._record import Record
-from exactune._results._resampler import Resampler
+from exactune._results._resampler import Resampler, example_scores
 from exactune._results._summary import Summary
 from exactune._results._trade_off import trade_off_sections
 from exactune._results._validation import OPTIMUM, YOURS, distinct
 from exactune._results._words import ranges_table, title
-from exactune._runtime import Runner
 from exactune._solve import Goal, Tiling
 from exactune._text import write_text
 
@@ -33,7 +30,8 @@ _LISTED_EXAMPLES = 5
 def result_table(record: Record) -> str:
     record.advice_if_possible()
     summary = Summary.of(record)
-    return notebook_html([*summary.verdict().splitlines(), *_advice(record)], summary.score_table())
+    lines = [*summary.verdict().splitlines(), *record.advice_lines()]
+    return notebook_html(lines, summary.score_table())
 
 
 def write_page(
@@ -59,14 +57,6 @@ def write_page(
         write_text(path, page)
 
 
-def _advice(record: Record) -> list[str]:
-    """Return the sentences of the advice, if it is known."""
-    if (advice := record.known_advice) is None:
-        return []
-    setting = record.setting_of(advice)
-    return advice_lines(advice, record.definition.setting_in_words(setting))
-
-
 def _result_page(
     record: Record,
     resampler: Resampler,
@@ -79,19 +69,16 @@ def _result_page(
     # A single example is drawn by its own cells, so that each can show what the algorithm does.
     # A `caveat` marks a picture that is approximate or partial, which is left as it is.
     if len(resampler.weights) == 1 and definition.describes_outcomes and not picture.caveat:
-        request = replace(
-            record.request,
-            examples=resampler.problem.objective.examples,
-            step=None,
-            runner=Runner(1, progress=False),
-        )
+        request = record.request.again(resampler.problem.objective.examples, step=None)
         tiling = definition.prepare(request, Goal.PARTITION).tiling()
         own = picture_of_tiling(definition, tiling, through=answer.setting)
         picture.views, picture.regions = own.views, own.regions
     # Whoever has declined or interrupted the advice wants no further searches either.
     may_search = (advice or not record.skips_advice) and not summary.was_interrupted
     sections = [summary.score_table(), *(trade_off_sections(record) if may_search else [])]
-    sections += definition.sections(resampler, _page_settings(record))
+    compared = _titled(record, _before_and_after(record))
+    named = _titled(record, record.named_settings())
+    sections += definition.sections(resampler, PageSettings(compared, named, record.weight_unit))
     if advice and record.ranges:
         _, setting = summary.setting_to_use()
         style = definition.score_style
@@ -101,10 +88,10 @@ def _result_page(
         repr(definition),
         "\n".join([summary.verdict(), *summary.remarks]),
         notes=summary.notes,
-        advice=_advice(record),
+        advice=record.advice_lines(),
         warnings=advice.warnings if advice else record.cautions(on_ties=False),
         choices=choices,
-        changes=_changes(record, resampler) if definition.names_examples else None,
+        changes=_changes(record, resampler, compared) if definition.names_examples else None,
         sections=sections,
         usage=_usage(summary, tool),
     )
@@ -144,23 +131,18 @@ def _before_and_after(record: Record) -> dict[str, Setting]:
     return {before: record.named_settings()[before], name: setting}
 
 
-def _page_settings(record: Record) -> PageSettings:
-    def titled(settings: dict[str, Setting]) -> dict[str, Setting]:
-        return {title(name, record.answer): each for name, each in settings.items()}
-
-    compared, named = titled(_before_and_after(record)), titled(record.named_settings())
-    return PageSettings(compared, named, record.weight_unit)
+def _titled(record: Record, settings: dict[str, Setting]) -> dict[str, Setting]:
+    return {title(name, record.answer): each for name, each in settings.items()}
 
 
-def _changes(record: Record, resampler: Resampler) -> Changes | None:
+def _changes(record: Record, resampler: Resampler, compared: dict[str, Setting]) -> Changes | None:
     """List the examples that gain and lose most by the setting to use."""
-    compared = _page_settings(record).compared
     if len(compared) < 2 or record.definition.score_style.is_pooled:
         return None
     # `definition.sign` turns a score into a loss, so its negative makes a gain positive.
     sign, examples = -record.definition.sign, resampler.problem.objective.examples
-    before, after = map(resampler.scores, compared.values())
-    gains = sign * (after - before) * (resampler.weights > 0)
+    before, after = (example_scores(resampler.problem, each) for each in compared.values())
+    gains = sign * (after - before) * resampler.chosen
 
     def change(index: int) -> Change:
         outcome = partial(record.definition.example_outcome, examples, index)

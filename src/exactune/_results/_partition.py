@@ -11,6 +11,7 @@ from __future__ import annotations
 import copy
 import os
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
@@ -144,6 +145,7 @@ class Partition(Pickled):
         return f"<Partition of {len(self):,} cells over {', '.join(self._reduced.space.names)}>"
 
 
+@dataclass(unsafe_hash=True, repr=False)
 class Cell:
     """One cell of a `Partition`. What it says holds strictly inside it.
 
@@ -156,10 +158,12 @@ class Cell:
         (('HEAGAWGHEE', '---PAWHEAE'), 0.817)
     """
 
-    def __init__(self, owner: Partition, leaf: int) -> None:
-        self._owner = owner
-        self._reduced = owner._reduced
-        self._leaf = leaf
+    _owner: Partition
+    _leaf: int
+
+    @property
+    def _reduced(self) -> ReducedSpace:
+        return self._owner._reduced
 
     @cached_property
     def _polytope(self) -> _native.Polytope:
@@ -210,12 +214,6 @@ class Cell:
     @classmethod
     def _from_pickle(cls, plain: dict[str, Any]) -> Cell:
         return cls(plain["partition"], plain["partition"]._leaves[plain["place"]])
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Cell) and (self._owner, self._leaf) == (other._owner, other._leaf)
-
-    def __hash__(self) -> int:
-        return hash((self._owner, self._leaf))
 
     def __repr__(self) -> str:
         shown = rounded_text(self.score) if isinstance(self.score, Fraction) else self.score

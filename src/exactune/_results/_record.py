@@ -24,6 +24,7 @@ from exactune._io import reading_of
 from exactune._numbers import Number, Setting, checked_seed, exact
 from exactune._results._advice import (
     Advice,
+    advice_lines,
     advisable,
     advise,
     cautions,
@@ -168,16 +169,18 @@ class Record:
         """Return the consensus for new data or, where there is none, the best setting found."""
         if checked_seed(seed) not in self.stable or examples is not None:
             resampler = self.get_resampler(examples)
-            stable = self.definition.stable_setting(resampler, resampler.weights > 0, seed)
+            stable = self.definition.stable_setting(resampler, seed)
             self.stable[seed] = stable or self.answer.setting
         return self.stable[seed]
 
     def validation(self, folds: int = FOLDS, seed: int = 0) -> Validation:
         key = checked_folds(folds), checked_seed(seed)
         if key not in self._validations:
-            self._validations[key] = Validation(
-                self.definition, self.get_resampler().for_folds(self.answer), self.answer, *key
-            )
+            resampler = self.get_resampler()
+            problem = resampler.problem.objective.for_folds(resampler.problem)
+            if problem is not resampler.problem:
+                resampler = Resampler(problem, self.answer, resampler.time_budget)
+            self._validations[key] = Validation(self.definition, resampler, *key)
         return self._validations[key]
 
     def cross_validate(
@@ -254,6 +257,12 @@ class Record:
             return named
         return self.definition.checked_setting(advice.params, "the advice")
 
+    def advice_lines(self) -> list[str]:
+        """Return what to use and why, if that is known."""
+        if (advice := self.known_advice) is None:
+            return []
+        return advice_lines(advice, self.definition.setting_in_words(self.setting_of(advice)))
+
     def example_name(self, index: int) -> str:
         if self._ids is not None:
             return str(self._ids[index])
@@ -301,9 +310,8 @@ class Record:
         are_same = given == known
         if known.startswith(UNREADABLE) and given.startswith(UNREADABLE):
             # Such examples have no fingerprint, so they must give the scores that were saved.
-            request = replace(self.request, examples=examples, runner=Runner(1, False))
-            problem, answer = self.definition.prepare(request, Goal.SCORE), self.answer
-            saved = [(answer.setting, answer.score), *answer.baselines.values()]
+            problem = self.definition.prepare(self.request.again(examples), Goal.SCORE)
+            saved = [(self.answer.setting, self.answer.score), *self.answer.baselines.values()]
             if are_same := all(problem.score(setting) == score for setting, score in saved):
                 warnings.warn(
                     "these examples give the saved scores, but exactune cannot verify more, "

@@ -23,7 +23,6 @@ from exactune._solve import (
     Objective,
     Problem,
     Requirement,
-    Scorer,
     Tuned,
     UnmetError,
     tune_briefly,
@@ -46,120 +45,97 @@ _MOST_PARALLEL_ENTRIES = 3_000_000
 
 
 class Resampler:
-    """Tunes and scores one problem on parts of its examples, which a mask chooses.
+    """Stands for the `chosen` examples of a problem, which are all or a fold's, and tunes on them.
 
-    `time_budget` is None if the run ended by itself, or else the seconds that all folds share.
+    `tuned` is the answer for those examples. `time_budget` is None if the run ended by itself, or
+    else the seconds that all folds share.
     """
 
     def __init__(self, problem: Problem, answer: Answer, time_budget: float | None) -> None:
         self.problem, self.time_budget = problem, time_budget
-        self.weights, self.groups = problem.weights, problem.groups
+        self.chosen: Mask = problem.weights > 0
+        self.tuned = Tuned(problem, answer.setting, answer.baselines)
         # The work of a fold's search.
         self.work = _FOLD_WORK + problem.objective.fold_work(_FOLD_SHARE * answer.work)
         if isinstance(problem.objective, LandscapeObjective) and not problem.requirements:
             self.work = _ANNEALING_WORK + _ANNEALING_SHARE * answer.work
         self._solves_folds = problem.objective.solves_folds(problem)
-        # The examples that this resampler stands for, which are all or a fold's, and their answer.
-        self._tuned = self.weights > 0, Tuned(problem, answer.setting, answer.baselines)
         # The latest curve of the score against each outcome's limit, which a page then shows.
         self.curves: dict[str, Any] = {}
-        # The share of `time_budget` that one search gets.
-        self._time_share = 1.0
-        # The folds' copies of this resampler share the list, which holds at most one sample.
-        self._samples: list[tuple[Floats, Scorer]] = []
 
     @property
-    def sample(self) -> tuple[Floats, Scorer]:
-        """Points all over the space, and their scorer, which every fold shares."""
-        if not self._samples:
-            points = self.problem.objective.sample_points(self.problem)
-            self._samples.append((points, self.problem.objective.scorer(self.problem, points)))
-        return self._samples[0]
+    def weights(self) -> NDArray[Any]:
+        """The examples' weights, with 0 for those that are not chosen."""
+        return np.asarray(self.problem.weights * self.chosen)
 
-    def for_folds(self, answer: Answer) -> "Resampler":
-        """Return the resampler of the examples that cross-validation holds out."""
-        problem = self.problem.objective.for_folds(self.problem)
-        return self if problem is self.problem else Resampler(problem, answer, self.time_budget)
+    @property
+    def shares(self) -> Floats:
+        return shares_among(self.problem, self.chosen)
 
     def each_fold(
-        self, work: Callable[["Resampler", Mask], _Value], trainings: Sequence[Mask]
+        self, work: Callable[["Resampler"], _Value], trainings: Sequence[Mask]
     ) -> list[_Value]:
-        """Call `work` with a resampler of the fold's own and its training examples, in threads."""
+        """Call `work` with a resampler for each fold's training examples, in threads."""
         problem, runner = self.problem, self.problem.runner
         is_small = problem.objective.size * len(problem.space.names) <= _MOST_PARALLEL_ENTRIES
         is_parallel = problem.objective.has_parallel_folds and is_small
 
         def in_a_fold(chosen: Mask, check: Check | None = None) -> _Value:
-            own = copy.copy(self)
-            own._time_share = 1 / len(trainings)
+            fold = copy.copy(self)
+            fold.chosen = chosen
+            fold.time_budget = self.time_budget and self.time_budget / len(trainings)
             if check:
                 threads = max(runner.threads // len(trainings), 1)
-                own.problem = replace(problem, runner=runner.in_a_thread(check, threads), cache={})
-            own._tuned = chosen, own._tuned_on(chosen)
-            return work(own, chosen)
+                fold.problem = replace(problem, runner=runner.in_a_thread(check, threads), cache={})
+            fold.tuned = fold._tuned_anew(self.tuned.setting)
+            return work(fold)
 
         return runner.map(in_a_fold, trainings) if is_parallel else list(map(in_a_fold, trainings))
 
-    def fit(self, chosen: Mask) -> Tuned:
-        """Tune on the chosen examples. For all of them, or a fold's own, that is already done."""
-        mask, tuned = self._tuned
-        return tuned if np.array_equal(mask, chosen) else self._tuned_on(chosen)
-
-    def _tuned_on(self, chosen: Mask) -> Tuned:
-        """Tune on a part of the examples, which may not reach the limits that all of them do."""
-        weights = self.weights * chosen
+    def _tuned_anew(self, best_of_all: Setting) -> Tuned:
+        """Tune on a fold, whose examples may not reach the limits that all of them do."""
         if not (required := self.problem.requirements):
-            return self.retune(weights)
+            return self.retune(required)
         # The search for the stable setting, with its margin, gets the rest of the work.
         with suppress(UnmetError):
-            return self.retune(weights, _SHARE_BESIDE_A_MARGIN)
-        reached = self.reweighted(weights).outcomes(self._tuned[1].setting)
+            return self.retune(required, _SHARE_BESIDE_A_MARGIN)
+        reached = self.reweighted().outcomes(best_of_all)
         eased = tuple(
             each if each.slack(reached[each.name]) >= 0 else each._replace(limit=reached[each.name])
             for each in required
         )
         with suppress(UnmetError):
-            return self.retune(weights, _SHARE_BESIDE_A_MARGIN, eased)
-        return self.retune(weights, _SHARE_BESIDE_A_MARGIN, ())
+            return self.retune(eased, _SHARE_BESIDE_A_MARGIN)
+        return self.retune((), _SHARE_BESIDE_A_MARGIN)
 
-    def retune(
-        self,
-        weights: NDArray[Any],
-        share: float = 1,
-        requirements: tuple[Requirement, ...] | None = None,
-    ) -> Tuned:
-        """Tune under other weights and perhaps requirements, with this share of a fold's work."""
-        seconds = self.time_budget and self.time_budget * self._time_share * share
-        problem = self.reweighted(weights, seconds)
-        if requirements is not None:
-            problem = replace(problem, requirements=requirements)
+    def retune(self, requirements: tuple[Requirement, ...], share: float = 1) -> Tuned:
+        """Tune under these requirements, with this share of a fold's work."""
+        problem = self.reweighted(self.time_budget and self.time_budget * share)
+        problem = replace(problem, requirements=requirements)
         return tune_briefly(problem, share * self.work, by_solver=self._solves_folds)
 
-    def reweighted(self, weights: NDArray[Any], time_limit: float | None = None) -> Problem:
-        """Return the problem under other weights, to be solved in the quickest way."""
+    def reweighted(self, time_limit: float | None = None) -> Problem:
+        """Return the problem of the chosen examples, to be solved in the quickest way."""
         runner = self.problem.runner.renewed(time_limit)
-        fold = replace(self.problem, weights=weights, runner=runner, method="auto", cache={})
+        fold = replace(self.problem, weights=self.weights, runner=runner, method="auto", cache={})
         return fold.objective.fold(fold)
 
-    def shares(self, chosen: Mask) -> Floats:
-        """Return the weights of the chosen examples, adding up to 1, and 0 for the others."""
-        return replace(self.problem, weights=self.weights * chosen).shares
-
-    def bootstrap(self, chosen: Mask, count: int, seed: int) -> Floats:
+    def bootstrap(self, count: int, seed: int) -> Floats:
         """Return `count` rows of random shares, with flat Dirichlet weights.
 
         A group gets one weight for all its examples, unless it is the only group.
         """
-        shares = self.shares(chosen)
-        units = self.groups if np.ptp(self.groups[shares > 0]) else np.arange(len(shares))
+        shares, groups = self.shares, self.problem.groups
+        units = groups if np.ptp(groups[shares > 0]) else np.arange(len(shares))
         # Exponential draws, divided by their sum, are Dirichlet.
         draws = np.random.default_rng(seed).exponential(size=(count, units.max() + 1))
         weights: Floats = draws[:, units] * shares
         weights /= weights.sum(axis=1, keepdims=True)
         return weights
 
-    def scores(self, setting: Setting) -> Floats:
-        return example_scores(self.problem, setting)
+
+def shares_among(problem: Problem, chosen: Mask) -> Floats:
+    return replace(problem, weights=problem.weights * chosen).shares
 
 
 def example_scores(problem: Problem, setting: Setting) -> Floats:
@@ -180,7 +156,7 @@ def held_out_scores(problem: Problem, settings: Sequence[Setting], tests: Sequen
     for setting, test in zip(settings, tests, strict=True):
         tested = replace(problem, weights=problem.weights * test, cache={})
         folds.append((test, objective.statistics(tested, setting)))
-    shares = replace(problem, weights=problem.weights * np.any(tests, axis=0)).shares
+    shares = shares_among(problem, np.any(tests, axis=0))
     means = np.sum([(shares * test) @ statistics for test, statistics in folds], axis=0)
     # `statistics` has a row per example. A single column is the example's own score.
     if len(means) == 1:

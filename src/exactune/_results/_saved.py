@@ -40,7 +40,6 @@ from exactune._runtime import Runner
 from exactune._solve import Algorithm, Answer, Request, Requirement, Scored, as_require, checked_gap
 from exactune._text import read_text
 from exactune.geometry.internal import (
-    Range,
     Space,
     as_constraint,
     constraints_of,
@@ -105,6 +104,7 @@ def _as_plain(record: Record) -> dict[str, Any]:
     """Return all but the family, in JSON's values."""
     answer = record.answer
     space, bound = answer.space, answer.bound
+    ranges = {name: list(map(to_text, ends)) for name, ends in (record.ranges or {}).items()}
     return {
         "params": as_texts(answer.setting),
         "stable": as_texts(record.stable[0]) if 0 in record.stable else None,
@@ -125,14 +125,10 @@ def _as_plain(record: Record) -> dict[str, Any]:
         "reading": record.reading,
         "fingerprint": record.fingerprint,
         **({"advice": _advice_as_plain(record)} if record.known_advice else {}),
-        **({} if record.ranges is None else {"ranges": _ranges_as_plain(record.ranges)}),
+        **({} if record.ranges is None else {"ranges": ranges}),
         "use": OPTIMUM if record.applies_optimum else ADVISED,
         **({"weight_unit": to_text(record.weight_unit)} if record.weight_unit != 1 else {}),
     }
-
-
-def _ranges_as_plain(ranges: Mapping[str, Range]) -> dict[str, list[str]]:
-    return {name: list(map(to_text, ends)) for name, ends in ranges.items()}
 
 
 def _advice_as_plain(record: Record) -> dict[str, Any]:

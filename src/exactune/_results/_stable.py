@@ -18,8 +18,16 @@ import numpy as np
 
 from exactune._numbers import Floats, Setting
 from exactune._results._margin import Margins
-from exactune._results._resampler import Mask, Resampler
-from exactune._solve import LandscapeObjective, Problem, Scorer, UnmetError, stable_setting
+from exactune._results._resampler import Resampler
+from exactune._solve import (
+    LandscapeObjective,
+    Objective,
+    Problem,
+    Scorer,
+    UnmetError,
+    cached_by_weights,
+    stable_setting,
+)
 from exactune.geometry.internal import contains, short_decimals
 
 # The work of a posterior mean, in seconds of a typical core: the most in a fold, and the final.
@@ -38,29 +46,27 @@ _REACH = 2
 _LEAST_SPREAD = 0.01
 
 
-def usual_stable_setting(resampler: Resampler, chosen: Mask, seed: int) -> Setting | None:
+def usual_stable_setting(resampler: Resampler, seed: int) -> Setting | None:
     """Return the stable setting of the chosen examples, for a family without one of its own."""
-    problem, best, _ = resampler.fit(chosen)
+    problem, best, _ = resampler.tuned
     if not isinstance(objective := problem.objective, LandscapeObjective):
-        return _sampled_consensus(resampler, chosen, seed)
+        return _sampled_consensus(resampler, seed)
     work = _FINAL_WORK if problem is resampler.problem else min(resampler.work, _FOLD_WORK)
 
     def smoothed(problem: Problem, best: Setting) -> Setting:
         return stable_setting(objective, problem, best, seed, work) or best
 
     if resampler.problem.requirements:
-        return _with_margins(resampler, chosen, smoothed)
+        return _with_margins(resampler, smoothed)
     return smoothed(problem, best)
 
 
-def _with_margins(
-    resampler: Resampler, chosen: Mask, smoothed: Callable[[Problem, Setting], Setting]
-) -> Setting:
+def _with_margins(resampler: Resampler, smoothed: Callable[[Problem, Setting], Setting]) -> Setting:
     """Return a stable setting that keeps a margin on each requirement, or else the safest found.
 
     `smoothed` turns a problem's best setting into its stable one.
     """
-    problem, best, baselines = resampler.fit(chosen)
+    problem, best, baselines = resampler.tuned
     # A fold may have had to ease the requirements.
     margins = Margins(replace(problem, requirements=resampler.problem.requirements))
     if (profile := problem.objective.profile(problem)) is not problem:
@@ -79,8 +85,7 @@ def _with_margins(
 
         def searched(tight: Problem) -> Setting | None:
             with suppress(UnmetError):
-                tuned = resampler.retune(tight.weights, _SHARE_PER_MARGIN, tight.requirements)
-                return tuned.setting
+                return resampler.retune(tight.requirements, _SHARE_PER_MARGIN).setting
             return None
 
         tight, best = margins.pursue(best, searched)
@@ -94,7 +99,7 @@ def _with_margins(
     return problem.objective.safer(problem, max(safeties, key=lambda pair: pair[0])[1])
 
 
-def _sampled_consensus(resampler: Resampler, chosen: Mask, seed: int) -> Setting | None:
+def _sampled_consensus(resampler: Resampler, seed: int) -> Setting | None:
     """Return a consensus of the draws' optima, each taken on a fine sample of the space.
 
     There is none where the objective cannot score so many points in time.
@@ -104,9 +109,9 @@ def _sampled_consensus(resampler: Resampler, chosen: Mask, seed: int) -> Setting
         return None
     # A scorer takes rows of weights on the examples, and gives each row's scores at all points.
     # `shares` is one such row, with the examples' own weights. `sign` turns scores into losses.
-    sign, shares = problem.algorithm.sign, resampler.shares(chosen)[None]
-    points, scorer = _zoomed_sample(resampler, chosen)
-    losses = sign * scorer(resampler.bootstrap(chosen, _DRAWS, seed))
+    sign, shares = problem.algorithm.sign, resampler.shares[None]
+    points, scorer = _zoomed_sample(resampler)
+    losses = sign * scorer(resampler.bootstrap(_DRAWS, seed))
     plain_losses = sign * scorer(shares)[0]
     average = _consensus(points, losses, plain_losses)
 
@@ -158,13 +163,13 @@ def _loss_at(problem: Problem, setting: Setting, shares: Floats) -> float:
     return problem.algorithm.sign * float(problem.objective.scorer(problem, point)(shares)[0, 0])
 
 
-def _zoomed_sample(resampler: Resampler, chosen: Mask) -> tuple[Floats, Scorer]:
+def _zoomed_sample(resampler: Resampler) -> tuple[Floats, Scorer]:
     """Return a sample of the space, drawn closer to the optimum if it missed what is good."""
-    problem, shares = resampler.problem, resampler.shares(chosen)[None]
-    best = resampler.fit(chosen).setting
+    problem, shares = resampler.problem, resampler.shares[None]
+    best = resampler.tuned.setting
     optimum = np.array(problem.reduced.point(best), dtype=np.float64)
     least = _loss_at(problem, best, shares)
-    points, scorer = resampler.sample
+    points, scorer = whole = _sample(problem.objective, problem)
     for _ in range(_MOST_ZOOMS):
         losses = problem.algorithm.sign * scorer(shares)[0]
         halfway = (least + np.median(losses)) / 2 + 1e-12 * abs(least)
@@ -172,7 +177,14 @@ def _zoomed_sample(resampler: Resampler, chosen: Mask) -> tuple[Floats, Scorer]:
             return points, scorer
         points = optimum + (points - optimum) / 4
         scorer = problem.objective.scorer(problem, points)
-    return resampler.sample
+    return whole
+
+
+@cached_by_weights
+def _sample(objective: Objective, problem: Problem) -> tuple[Floats, Scorer]:
+    """Return points all over the space, and their scorer, which every fold shares."""
+    points = objective.sample_points(problem)
+    return points, objective.scorer(problem, points)
 
 
 def _rounded(problem: Problem, point: Floats, widths: list[float]) -> Setting:

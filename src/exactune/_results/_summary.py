@@ -18,7 +18,7 @@ from exactune._errors import InputError
 from exactune._io import reading_of
 from exactune._numbers import Setting, as_texts
 from exactune._report import ScoreStyle, Section
-from exactune._results._advice import Advice, advice_lines
+from exactune._results._advice import Advice
 from exactune._results._definition import Definition
 from exactune._results._exports import Export, Exporter, exporter_class, exporter_of, tools_of
 from exactune._results._family import Family, definition_of, holding, role_of
@@ -261,12 +261,10 @@ class Summary:
         table = self.score_table()
         rows = [[*cells, textwrap.shorten(last, _SETTING_WIDTH)] for *cells, last in table.rows]
         closing = self.warnings
-        if self.advice:
-            use, reason = advice_lines(
-                self.advice, self.definition.setting_in_words(self.setting_to_use()[1])
-            )
+        if self.record and self.advice:
+            use, reason = self.record.advice_lines()
             closing = [" ".join([reason, *closing]), use]
-            if self.record and (ranges := self.record.ranges):
+            if ranges := self.record.ranges:
                 style, error = self.definition.score_style, self.advice.error
                 is_limited = bool(self.request.requirements)
                 closing.append(ranges_sentence(ranges, error, style, is_limited=is_limited))

@@ -75,7 +75,7 @@ def best_by_limit(
     """
     problem, points = resampler.problem, list[tuple[Fraction, Fraction, Answer]]()
     # No short search may fall behind the result's own answer, where that meets the limit.
-    best = resampler.fit(resampler.weights > 0).setting
+    best = resampler.tuned.setting
     known = Scored(best, problem.score(best))
     for each in sorted(set(requirements), key=lambda each: each.direction * each.limit):
         if points and each.slack(points[-1][1]) >= 0:

@@ -19,9 +19,15 @@ from exactune._numbers import Floats, Setting, dot, whole
 from exactune._pickles import pickled_as
 from exactune._results._definition import Definition
 from exactune._results._margin import ratio_and_influences, t_quantile
-from exactune._results._resampler import Mask, Resampler, example_scores, held_out_scores
+from exactune._results._resampler import (
+    Mask,
+    Resampler,
+    example_scores,
+    held_out_scores,
+    shares_among,
+)
 from exactune._runtime import Runner
-from exactune._solve import FITTED, Answer, Goal, Request, Scored
+from exactune._solve import FITTED, Goal, Request, Scored
 
 OPTIMUM, STABLE, YOURS = "optimum", "stable", "baseline"
 FOLDS = 5
@@ -67,18 +73,16 @@ class Validation:
     Examples that share a group or a part are one *unit*, and stay together.
     """
 
-    def __init__(
-        self, definition: Definition, resampler: Resampler, answer: Answer, folds: int, seed: int
-    ) -> None:
+    def __init__(self, definition: Definition, resampler: Resampler, folds: int, seed: int) -> None:
         self.definition, self.resampler, self._seed = definition, resampler, seed
-        self._own_baselines = answer.baselines
+        self._own_baselines = resampler.tuned.baselines
         self._examples: Any = resampler.problem.objective.examples
         parts = definition.shared_parts(self._examples)
         self._units, splits = _splits(resampler, parts, folds, np.random.default_rng(seed))
         # For each fold, a mask of the examples to tune on, and a mask of those to score.
         self._trainings, self.tests = ([each[side] for each in splits] for side in (0, 1))
         tested = np.any(self.tests, axis=0)
-        self._shares = resampler.shares(tested)
+        self._shares = shares_among(resampler.problem, tested)
         self.unit_count = int(np.count_nonzero(np.bincount(self._units[tested])))
         self.has_groups = self.unit_count < np.count_nonzero(tested)
         # The name of the tool that users run a setting in, if that may score it otherwise.
@@ -91,11 +95,6 @@ class Validation:
         """The baselines that all folds have. A time limit may have left others out of some."""
         names = map(distinct, self._own_baselines)
         return [name for name in names if all(name in each for each in self._tuned)]
-
-    @property
-    def independent_examples(self) -> float:
-        """How many examples these amount to if they reuse data, and otherwise infinity."""
-        return self.definition.independent_examples(self._examples)
 
     def scores(self, name: str) -> Floats:
         """Return each example's score under the setting that was found without it."""
@@ -192,9 +191,9 @@ class Validation:
     def _tuned(self) -> list[dict[str, Setting]]:
         """Each fold's optimum, stable setting and baselines, by name."""
 
-        def tune(resampler: Resampler, chosen: Mask) -> dict[str, Setting]:
-            _, best, baselines = resampler.fit(chosen)
-            stable = self.definition.stable_setting(resampler, chosen, self._seed)
+        def tune(fold: Resampler) -> dict[str, Setting]:
+            _, best, baselines = fold.tuned
+            stable = self.definition.stable_setting(fold, self._seed)
             return {OPTIMUM: best, STABLE: stable or best} | self._named_baselines(baselines)
 
         return self.resampler.each_fold(tune, self._trainings)
@@ -242,8 +241,7 @@ def _splits(
     resampler: Resampler, parts: Sequence[Sequence[Hashable]], folds: int, rng: np.random.Generator
 ) -> tuple[NDArray[np.intp], list[tuple[Mask, Mask]]]:
     """Return each example's independent unit, and each fold's training and test examples."""
-    counted = resampler.weights > 0
-    units = _joined(resampler.groups, parts)
+    counted, units = resampler.chosen, _joined(resampler.problem.groups, parts)
     present, firsts = np.unique(units[counted], return_index=True)
     if resampler.problem.objective.is_in_time_order and len(present) > 2:
         # Each period but the first is tested, and tuned on those before it.

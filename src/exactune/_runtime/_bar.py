@@ -44,7 +44,9 @@ class Bar:
             finally:
                 self._shown = None
 
-    def advance(self) -> None:
+    def advance(self, collect: Callable[..., None], *finished: object) -> None:
+        """Pass a finished item on to `collect`, and count it."""
+        collect(*finished)
         if self._shown is not None:
             self._shown.update()
 

@@ -12,7 +12,8 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from functools import partial
 from typing import Any, TypeVar
 
 from exactune import _native
@@ -230,7 +231,8 @@ class Runner:
         threads = 1 if in_this_thread else self.threads
         # Work that starts during a pause is what the pause is for, so its threads must not wait.
         check = self._check_budget if self._is_paused else self._check_when_resumed
-        with self._counting(collect, label, len(items)) as counted:
+        counted = partial(self.bar.advance, collect) if label else collect
+        with self.bar.shown(label, len(items)) if label else nullcontext():
             in_threads(work, items, counted, self.check, threads, check_in_a_thread=check)
 
     def each_in_a_process(
@@ -248,24 +250,8 @@ class Runner:
         from exactune._runtime._processes import in_processes
 
         self.check()
-        memory = self._budget.memory
-        with self._counting(collect, label, len(items)) as counted:
+        memory, counted = self._budget.memory, partial(self.bar.advance, collect)
+        with self.bar.shown(label, len(items)):
             if self._dask_client is not None:
                 return on_dask_workers(self._dask_client, work, items, counted, self.check, memory)
             return in_processes(work, items, counted, self.check, processes, memory)
-
-    @contextmanager
-    def _counting(
-        self, collect: Callable[[int, _Value], None], label: str | None, total: int
-    ) -> Iterator[Callable[[int, _Value], None]]:
-        """Yield a `collect` that also advances a bar, if there is a label to show."""
-        if label is None:
-            yield collect
-            return
-        with self.bar.shown(label, total):
-
-            def counted(index: int, value: _Value) -> None:
-                collect(index, value)
-                self.bar.advance()
-
-            yield counted

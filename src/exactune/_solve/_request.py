@@ -7,7 +7,7 @@ together when some are held out. Both default to what a reader found in the exam
 
 import enum
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
@@ -58,6 +58,10 @@ class Request:
     @property
     def requirements(self) -> tuple[Requirement, ...]:
         return checked_requirements(self.require)
+
+    def again(self, examples: Iterable[Any], **changes: Any) -> "Request":
+        """Return the request for short further work on examples, in one thread and with no bar."""
+        return replace(self, examples=examples, runner=Runner(1, False), **changes)
 
     def listed_examples(self) -> list[Any]:
         if not isinstance(self.examples, Iterable):

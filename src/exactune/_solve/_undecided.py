@@ -97,7 +97,12 @@ class UndecidedObjective(LandscapeObjective):
             return GridSearch(self, problem)
         if problem.domain.steps is not None or not problem.reduced.has_a_polytope:
             return DirectSolver(self.ideal(problem), None)
-        return self._branch_and_bound(problem)
+        return BranchAndBound(
+            problem,
+            lambda gap: self.undecided(problem).search(
+                problem.reduced.polytope, self.variables(problem), gap
+            ),
+        )
 
     def tiling(self, problem: Problem) -> Tiling:
         reduced, cells = problem.reduced, empty_map(problem.reduced, collapse=False)
@@ -110,15 +115,6 @@ class UndecidedObjective(LandscapeObjective):
     def solves_folds(self, problem: Problem) -> bool:
         """Say whether no weight is free. Otherwise annealing finds a good setting far sooner."""
         return not self.profile(problem).reduced.free
-
-    def _branch_and_bound(self, problem: Problem) -> BranchAndBound:
-        reduced = problem.reduced
-        return BranchAndBound(
-            problem,
-            lambda gap: self.undecided(problem).search(
-                reduced.polytope, self.variables(problem), gap
-            ),
-        )
 
 
 class GridSearch(Solver):

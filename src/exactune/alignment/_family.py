@@ -20,7 +20,6 @@ from exactune._results import (
     PYTHON,
     Family,
     InexpressibleError,
-    Mask,
     Resampler,
     StepwiseDefinition,
     definition_of,
@@ -235,19 +234,19 @@ class AlignerDefinition(StepwiseDefinition):
         ids = " and ".join(name.removeprefix("record ").strip("'") for name in example._names)
         return f"{without_folder(path)}{''.join(rest)}: {ids}"
 
-    def stable_setting(self, resampler: Resampler, chosen: Mask, seed: int) -> Setting | None:
+    def stable_setting(self, resampler: Resampler, seed: int) -> Setting | None:
         """Return the usual stable setting or else the best, drawn toward a tool's default.
 
         Under a step there is no usual one, as its maps would far outlast the search.
         """
-        problem, best, baselines = resampler.fit(chosen)
+        problem, best, baselines = resampler.tuned
         steps, space = problem.domain.steps or {}, problem.space
-        stable = (None if steps else super().stable_setting(resampler, chosen, seed)) or best
+        stable = (None if steps else super().stable_setting(resampler, seed)) or best
         if self.mapper or (name := next(iter(self.baselines()), "")) not in baselines:
             return stable
         default = baselines[name].setting
         own, its = (problem.objective.statistics(problem, each)[:, 0] for each in (best, default))
-        leads = resampler.bootstrap(chosen, 100, seed) @ (own - its)
+        leads = resampler.bootstrap(100, seed) @ (own - its)
         share = np.interp(leads.mean() / (leads.std() + 1e-12), _CLEAR_LEADS, (_SHRINKAGE, 0))
         shrunk = dict(stable)
         for name, (low, high) in ranges_of(space).items():

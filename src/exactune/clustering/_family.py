@@ -20,7 +20,6 @@ from exactune._numbers import Floats, Setting
 from exactune._report import ScoreStyle, Section
 from exactune._results import (
     Family,
-    Mask,
     PageSettings,
     Params,
     Resampler,
@@ -89,11 +88,11 @@ class ClusteringDefinition(StepwiseDefinition):
         kind = RecordObjective if is_record_matching(examples, self.model) else ClusteringObjective
         return kind.problem(self, request, goal)
 
-    def stable_setting(self, resampler: Resampler, chosen: Mask, seed: int) -> Setting | None:
-        problem, best, _ = resampler.fit(chosen)
+    def stable_setting(self, resampler: Resampler, seed: int) -> Setting | None:
+        problem, best, _ = resampler.tuned
         if isinstance(problem.objective, RecordObjective):
             return problem.objective.stable_setting(problem, best)
-        return super().stable_setting(resampler, chosen, seed)
+        return super().stable_setting(resampler, seed)
 
     def sections(self, resampler: Resampler, settings: PageSettings) -> list[Section]:
         """Under the pooled loss, return the precision and recall of each setting."""

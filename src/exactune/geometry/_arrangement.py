@@ -9,6 +9,7 @@ from __future__ import annotations
 import itertools
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from typing import TypeAlias
@@ -111,12 +112,12 @@ class Arrangement:
         return {cell.signs: index for index, cell in enumerate(self)}
 
 
+@dataclass(unsafe_hash=True, repr=False)
 class Region:
     """One cell of an `Arrangement`."""
 
-    def __init__(self, owner: Arrangement, index: int) -> None:
-        self._owner = owner
-        self._index = index
+    _owner: Arrangement
+    _index: int
 
     @cached_property
     def _inside(self) -> list[int]:
@@ -166,14 +167,6 @@ class Region:
         """Return the signs of the cell on the other side of a facet."""
         pairs = zip(self.signs, self._owner._forms, strict=True)
         return tuple(-sign if [sign * a for a in form] == facet else sign for sign, form in pairs)
-
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Region):
-            return False
-        return self._owner is other._owner and self._index == other._index
-
-    def __hash__(self) -> int:
-        return hash((self._owner, self._index))
 
     def __repr__(self) -> str:
         return f"<Region with the signs {''.join('0+-'[sign] for sign in self.signs)}>"

@@ -69,10 +69,10 @@ class Elimination:
 
     def top(self, form: Sparse) -> Fraction:
         """Return a form's greatest value on the box."""
-        terms = (a * self._best_end(key, a) if key else a for key, a in form.items())
+        terms = (a * self.best_end(key, a) if key else a for key, a in form.items())
         return sum(terms, Fraction(0))
 
-    def _best_end(self, key: int, slope: Fraction) -> Fraction:
+    def best_end(self, key: int, slope: Fraction) -> Fraction:
         """Return the end of a free parameter's range at which slope * parameter is greatest."""
         low, high = self.box[key]
         return high if slope > 0 else low
@@ -133,7 +133,7 @@ class Elimination:
             # Such a wall holds only with each of its parameters at its best end, which fixes them
             # all without a linear program.
             if self.top(wall) == 0:
-                return [{0: -self._best_end(key, a), key: _ONE} for key, a in wall.items() if key]
+                return [{0: -self.best_end(key, a), key: _ONE} for key, a in wall.items() if key]
         # Otherwise look for a wall whose maximum over the space is 0. A wall that is positive at an
         # earlier maximum needs no linear program of its own.
         seen: list[Values] = []

@@ -131,16 +131,14 @@ class ReducedSpace:
             return [
                 (min(axis), max(axis)) for axis in zip(*vertices_of(self.polytope), strict=True)
             ]
-        box = self._elimination.box
-        narrowed = dict(box)
+        narrowed = dict(self._elimination.box)
         for wall in self._elimination.walls():
             top = self._elimination.top(wall)
             for key in wall.keys() - {0}:
                 (low, high), slope = narrowed[key], wall[key]
                 # The wall is `top` at the box's best corner. So it stays above 0 only while this
                 # parameter x has top + slope * (x - best) >= 0, and `end` is where that is 0.
-                best = box[key][1] if slope > 0 else box[key][0]
-                end = best - top / slope
+                end = self._elimination.best_end(key, slope) - top / slope
                 narrowed[key] = (max(low, end), high) if slope > 0 else (low, min(high, end))
         return list(narrowed.values())
 

@@ -3,7 +3,7 @@
 import math
 import time
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Sequence
 from fractions import Fraction
 from functools import cached_property, partial
 from typing import Any, TypeVar
@@ -75,7 +75,7 @@ class WeightedExamples:
     @cached_property
     def ideal(self) -> Fraction | float:
         """The score if each example did as well as it possibly can."""
-        return self.score_bound(each.ideal_cost for each in self.instances)
+        return self.bound_given((), 0)
 
     def score(self, total_cost: Cost) -> Fraction:
         return total_cost * self.score_per_cost
@@ -94,16 +94,16 @@ class WeightedExamples:
         """Return the score, given the weighted sums of the instances' statistics."""
         return pooled_loss(*totals) if self.algorithm.is_pooled else self.score(*totals)
 
-    def score_bound(self, costs: Iterable[Cost | float], rest: Cost = 0) -> Fraction | float:
-        """Turn a bound on each instance's cost into a bound on the score.
+    def bound_given(self, done: Container[int], least_total: Cost) -> Fraction | float:
+        """Return a bound on the score, given the least total cost of some indices.
 
-        `rest` is added to the total cost. A float among the costs is infinite: it bounds nothing.
+        The other instances count as ideal. An ideal cost that is a float is infinite.
         """
-        listed = list(costs)
-        finite = [cost for cost in listed if not isinstance(cost, float)]
-        if len(finite) < len(listed):
+        ideals = [0 if i in done else each.ideal_cost for i, each in enumerate(self.instances)]
+        finite = [cost for cost in ideals if not isinstance(cost, float)]
+        if len(finite) < len(ideals):
             return -self.algorithm.sign * math.inf
-        return self.score(weighted_sum(self.weights, finite) + rest)
+        return self.score(weighted_sum(self.weights, finite) + least_total)
 
     def costs(self, setting: Setting) -> list[Cost]:
         """Run the plain algorithm on each instance."""

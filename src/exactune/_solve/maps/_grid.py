@@ -235,7 +235,7 @@ class ExampleGridSearch(Solver):
             bound = losses.min() if self._scoring.is_complete else Fraction(0)
         else:
             (losses,) = columns
-            bound = self._scoring.bound(losses.min())
+            bound = examples.bound_given(self._scoring.done, losses.min())
         is_best, lengths = losses == losses.min(), np.diff(starts, append=costs.size)
         setting = costs.most_central(starts[is_best], lengths[is_best])
         if self._scoring.is_complete:

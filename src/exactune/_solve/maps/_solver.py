@@ -75,28 +75,22 @@ class ExampleProgress:
         self._examples = examples
         self._losses = np.array([each.ideal_cost for each in examples.instances], dtype=float)
         self._losses *= examples.loss_rates
-        self._done: set[int] = set()
+        self.done: set[int] = set()
 
     @property
     def is_complete(self) -> bool:
-        return len(self._done) == len(self._losses)
+        return len(self.done) == len(self._losses)
 
     def note_done(self, index: int, least_cost: Cost | float) -> None:
         self._losses[index] = as_float(least_cost) * self._examples.loss_rates[index]
-        self._done.add(index)
+        self.done.add(index)
 
     def progress(self) -> Progress:
         examples = self._examples
         # Each thread is taken to have begun one more example.
-        share = min((len(self._done) + examples.runner.threads) / len(self._losses), 1)
+        share = min((len(self.done) + examples.runner.threads) / len(self._losses), 1)
         with np.errstate(all="ignore"):
             return Progress(examples.algorithm.sign * float(self._losses.sum()), share_done=share)
-
-    def bound(self, least_total: Cost) -> Fraction | float:
-        """Return the bound on the score, given the least total cost of the examples done."""
-        numbered = enumerate(self._examples.instances)
-        ideals = (0 if index in self._done else each.ideal_cost for index, each in numbered)
-        return self._examples.score_bound(ideals, rest=least_total)
 
 
 class MapSolver(Solver):
@@ -133,7 +127,6 @@ class MapSolver(Solver):
             return self._search.solution()
         examples, runner = self._examples, self._problem.runner
         done = sorted(index for index, each in self._maps.items() if each.is_a_tree)
-        costs = [each.ideal_cost for each in examples.instances]
         # When a map is given up, the threads have decided which others are done.
         if not done or runner.stop == "unproved":
             return Solution(examples.ideal)
@@ -145,9 +138,7 @@ class MapSolver(Solver):
             search.run(runner.threads, runner.check)
         # A merit is minus the total cost, times `total.scale`.
         merit = max(each for each in (search.incumbent, search.bound) if each is not None)
-        for index in done:
-            costs[index] = 0
-        return Solution(examples.score_bound(costs, rest=-merit / total.scale))
+        return Solution(examples.bound_given(set(done), -merit / total.scale))
 
 
 def search_of_sum(problem: Problem, examples: WeightedExamples, maps: list[ExampleMap]) -> Solver:

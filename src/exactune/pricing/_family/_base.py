@@ -9,7 +9,7 @@ from exactune._errors import InputError
 from exactune._io import row_index
 from exactune._numbers import Setting, as_text, from_text, setting_as_text, to_text
 from exactune._report import ScoreStyle
-from exactune._results import Mask, Resampler
+from exactune._results import Resampler
 from exactune._solve import Goal, Problem, Request
 from exactune.pricing._amounts import are_counted
 from exactune.pricing._examples import Buyers, RowNames, Valuations, is_table
@@ -108,9 +108,8 @@ class PriceDefinition(Seller):
         """Return the family with whatever it takes over from the buyers, for a result to keep."""
         return self
 
-    def stable_setting(self, resampler: Resampler, chosen: Mask, seed: int) -> Setting | None:
-        problem = resampler.reweighted(resampler.weights * chosen)
-        return stable_prices(problem, resampler.fit(chosen).setting, seed)
+    def stable_setting(self, resampler: Resampler, seed: int) -> Setting | None:
+        return stable_prices(resampler.reweighted(), resampler.tuned.setting, seed)
 
     def content(self, examples: Iterable[Any]) -> object:
         """Return the data by which a saved result recognises its buyers."""
