@@ -128,7 +128,7 @@ def weighted_sum(weights: Iterable[int], numbers: Iterable[Fraction | int]) -> F
 
 def power_of_ten(size: Fraction | float) -> Fraction:
     """Return the greatest power of ten that is at most a size, or 1 for a size of 0."""
-    top, bottom = (abs(size) or 1).as_integer_ratio()
+    top, bottom = map(abs, (size or 1).as_integer_ratio())
     guess = Fraction(10) ** math.floor(math.log10(top) - math.log10(bottom) + 1e-6)
     # The logarithms are rounded. A float such as 1e-7 is also a hair below its power of ten.
     return guess if guess * bottom * 10**15 <= top * (10**15 + 1) else guess / 10

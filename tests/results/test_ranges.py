@@ -156,6 +156,11 @@ def test_each_of_many_weights_gets_a_range_without_plain_runs(monkeypatch):
     assert not any(is_good(name, 2 * high) for name, (_, high) in checked)
     sentence = ranges_sentence(ranges, 0.05, definition.score_style)
     assert (sentence.count(" to "), f"and {len(ranges) - 6} more" in sentence) == (6, True)
+    # The lines' counted work ends the scan, so that the smallest weights are left out.
+    monkeypatch.setattr("exactune._results._ranges._LINES_BUDGET", 1e-3)
+    few = list(good_ranges(problem, setting, 0.051, search_work=0))
+    assert 0 < len(few) < len(ranges)
+    assert few == list(ranges)[: len(few)]
 
 
 def test_the_advice_keeps_to_the_limits_even_if_a_baseline_beyond_them_is_better():

@@ -202,8 +202,9 @@ def solve(problem: Problem, baselines: dict[str, Scored]) -> Answer:
     if doubt := problem.objective.doubt(problem, best, is_optimal=is_optimal):
         bound, status = -sign * math.inf, runner.stop or "unproved"
         reason = " ".join(filter(None, [doubt, reason]))
-    extras = reason, runner.stop == "unproved", problem.outcomes(best.setting), work
-    return Answer(*best, bound, status, on_boundary, problem.space, baselines, *extras)
+    answer = Answer(*best, bound, status, on_boundary, problem.space, baselines, reason, work=work)
+    outcomes = problem.outcomes(best.setting)
+    return replace(answer, was_given_up=runner.stop == "unproved", outcomes=outcomes)
 
 
 def _starts(problem: Problem, baselines: dict[str, Scored]) -> tuple[Scored | None, list[Setting]]:
