@@ -114,7 +114,7 @@ def linkages(rng: np.random.Generator, scale: int) -> Job:
 
 
 def records(rng: np.random.Generator, scale: int) -> Job:
-    fields, blocks = ["name", "address", "birth"], 100 * scale
+    fields, blocks = ["name", "address", "birth"], 500 * scale
     entities = np.cumsum((rng.random((blocks, 5)) < 0.5) | (np.arange(5) == 0))
     left, right = (5 * np.arange(blocks)[:, None] + each for each in np.triu_indices(5, 1))
     pairs = pd.DataFrame({"left": left.ravel(), "right": right.ravel()})

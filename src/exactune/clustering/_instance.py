@@ -51,8 +51,9 @@ _UNCACHED_POINTS = 600
 _FLOAT_SPEED_UP = 4
 _MOST_KEPT_STEPS = 1000
 
-# A threshold as a float, which is quick to sort, and exactly, and what it adds to each statistic.
-Step: TypeAlias = tuple[float, Fraction, list[Cost]]
+# A threshold's numerator and denominator, which are quick to hash, and what it adds to each
+# statistic.
+Step: TypeAlias = tuple[tuple[int, int], list[Cost]]
 
 
 class PairCounts(NamedTuple):
@@ -211,7 +212,7 @@ class LinkageInstance(WholeCostInstance):
         tree, steps, before = self._link(weights, highest, 1, True, check), [], (0, 0)
         for height, loss in tree.loss_steps(self._scoring, unit, check):
             after: Any = self.statistics(self._as_cost(loss))
-            steps.append((as_float(height), height, list(map(operator.sub, after, before))))
+            steps.append((height.as_integer_ratio(), list(map(operator.sub, after, before))))
             before = after
         # Every fold asks again for each component alone.
         if sum(map(bool, weights)) == 1 and len(steps) <= _MOST_KEPT_STEPS:

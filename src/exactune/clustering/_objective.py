@@ -59,10 +59,14 @@ _FEW_POINTS = 64
 # A trial takes about as long as the maps. This is its work in the native units of about 10 ns: for
 # an example, times the cube of the free parameters, and per `map_size`.
 _TRIAL_WORK_PER_EXAMPLE, _TRIAL_WORK_PER_SIZE = 2_000, 10
+# Searching more maps than this takes longer for each, so the trial grows too, by up to this factor.
+_MANY_MAPS, _MOST_TRIAL_GROWTH = 1_000, 4
 # The search by parts counts up to so many times the work that it takes.
 _PARTS_OVERCOUNT = 6
 # The share of the threshold's range by which a face is moved up, to see if that stays inside.
 _HAIR = Fraction(1, 2**64)
+# With more examples, a setting's best threshold is found in floats, which is ten times as quick.
+_MOST_COMPLETED_EXACTLY = 200
 # One tree gives the loss at every threshold, so a sample has few weights and many thresholds.
 _SAMPLED_WEIGHTS = 128
 # If its plain runs would take more work than this, a picture is drawn from a few sampled settings.
@@ -148,7 +152,8 @@ class ClusteringObjective(MapObjective):
         if self._goes_by_parts:
             return by_parts
         if _have_small_parts(instances, self._model, problem.reduced):
-            work = _TRIAL_WORK_PER_EXAMPLE * free**3 * len(instances)
+            growth = min(max(len(instances) / _MANY_MAPS, 1), _MOST_TRIAL_GROWTH)
+            work = _TRIAL_WORK_PER_EXAMPLE * free**3 * len(instances) * growth
             # A face, which is a part of the space, is ruled out at once or not at all.
             if not problem.is_a_part:
                 work += _TRIAL_WORK_PER_SIZE * sum(each.map_size for each in instances)
@@ -233,6 +238,8 @@ class ClusteringObjective(MapObjective):
         """Return the setting with the best threshold for its weights."""
         if THRESHOLD not in problem.reduced.varying:
             return setting
+        if len(self._instances(problem)) > _MOST_COMPLETED_EXACTLY:
+            return self.trials(problem, [setting])[0].setting
         return with_best_threshold(problem, self.weighted(problem), setting).setting
 
     # Resampling and pictures.
@@ -243,8 +250,12 @@ class ClusteringObjective(MapObjective):
         return (lacks_maps or self._model.is_pooled) and not self.kept_maps(problem)
 
     def solves_folds(self, problem: Problem) -> bool:
-        """A search by parts keeps nothing for the folds, and is slow to find good settings."""
-        return not self._goes_by_parts and super().solves_folds(problem)
+        """A search by parts keeps nothing for the folds, and is slow to find good settings.
+
+        On very many examples that search does the work, as a long trial.
+        """
+        has_long_trial = self._avoids_whole_maps and self.size > _MANY_MAPS
+        return not (self._goes_by_parts or has_long_trial) and super().solves_folds(problem)
 
     def fold_work(self, work: float) -> float:
         return work / _PARTS_OVERCOUNT if self._goes_by_parts else work

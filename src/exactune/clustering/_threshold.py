@@ -5,10 +5,11 @@ example gives the loss at every threshold, as a step function. A *stretch* is th
 thresholds from one height at which the loss may change up to, but without, the next.
 """
 
-import operator
+from collections import defaultdict
 from collections.abc import Sequence
 from fractions import Fraction
-from itertools import accumulate, count, groupby
+from itertools import accumulate, count, groupby, starmap
+from operator import add
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,6 @@ from exactune.geometry.internal import Space, constraints_of, ranges_of, value_a
 _WORK_PER_CALL = 0.005
 # Heights in floats that differ by a smaller share than this may really be equal.
 _NOISE = 1e-10
-_BY_HEIGHT = operator.itemgetter(0, 1)
 
 
 class RoughRuns:
@@ -80,15 +80,17 @@ def with_best_threshold(problem: Problem, examples: WeightedExamples, setting: S
     highest, instances = _allowed_range(problem.space, setting)[1], instances_of(examples)
     top = setting | {THRESHOLD: highest}
     curves = problem.runner.map(lambda each, check: each.steps(top, check), instances)
-    steps = [
-        (*step, w) for w, curve in zip(examples.weights, curves, strict=True) for step in curve
-    ]
     totals: list[Cost] = [0] * examples.algorithm.statistic_count
-    heights, scores = [], []
-    for (_, height), own in groupby(sorted(steps, key=_BY_HEIGHT), _BY_HEIGHT):
-        for *_, change, weight in own:
-            totals = [total + weight * x for total, x in zip(totals, change, strict=True)]
-        heights.append(height)
+    changes: dict[tuple[int, int], list[Cost]] = defaultdict(totals.copy)
+    for weight, curve in zip(examples.weights, curves, strict=True):
+        for ratio, change in curve:
+            for statistic, amount in enumerate(change):
+                changes[ratio][statistic] += weight * amount
+    # Floats are quicker to sort than fractions, which only have to break ties.
+    heights = sorted(starmap(Fraction, changes), key=lambda height: (as_float(height), height))
+    scores = []
+    for height in heights:
+        totals = list(map(add, totals, changes[height.as_integer_ratio()]))
         scores.append(examples.score_of_totals(totals))
     loss, best = _best_stretch(problem, setting, heights, scores)
     return Scored(best, loss)
