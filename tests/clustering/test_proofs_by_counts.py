@@ -192,7 +192,7 @@ def test_held_out_pairs_are_pooled_and_the_report_has_precision(components, tmp_
                 wrong, total = wrong + ((a == b) != (x == y)), total + (a == b) + (x == y)
     assert result.cross_validate(3)["optimum"].score == pytest.approx(wrong / total)
     result.report(tmp_path / "report.html")
-    assert "Precision" in (tmp_path / "report.html").read_text("utf-8")
+    assert (tmp_path / "report.html").read_text("utf-8").lower().count(">precision<") == 1
 
 
 @pytest.mark.parametrize("seed", range(2, 5))

@@ -53,8 +53,8 @@ def write_page(
         record.complete()
     finally:
         # Ctrl-C during the advice must not cost the report.
-        page = _result_page(record, resampler, summary or Summary.of(record), tool, choices)
-        write_text(path, page)
+        summary = summary or Summary.of(record).with_columns()
+        write_text(path, _result_page(record, resampler, summary, tool, choices))
 
 
 def _result_page(

@@ -145,6 +145,12 @@ class Summary:
                 self._add_advice(record)
         if describe := role_of(self.family, "_presentation", "describe"):
             describe(self, **context)
+        return self.with_columns()
+
+    def with_columns(self) -> Self:
+        """Add the family's own columns to the table of scores."""
+        if add_columns := role_of(self.family, "_presentation", "add_columns"):
+            add_columns(self)
         return self
 
     def _add_advice(self, record: Record) -> None:

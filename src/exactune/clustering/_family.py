@@ -17,10 +17,9 @@ from exactune import _native
 from exactune._checks import never_stop
 from exactune._errors import InputError, LimitError, located, missing_function
 from exactune._numbers import Floats, Setting
-from exactune._report import ScoreStyle, Section
+from exactune._report import ScoreStyle
 from exactune._results import (
     Family,
-    PageSettings,
     Params,
     Resampler,
     Result,
@@ -93,23 +92,6 @@ class ClusteringDefinition(StepwiseDefinition):
         if isinstance(problem.objective, RecordObjective):
             return problem.objective.stable_setting(problem, best)
         return super().stable_setting(resampler, seed)
-
-    def sections(self, resampler: Resampler, settings: PageSettings) -> list[Section]:
-        """Under the pooled loss, return the precision and recall of each setting."""
-        if not self.is_pooled:
-            return []
-        problem, rows = resampler.problem, []
-        assert isinstance(problem.objective, ClusteringObjective)
-        for name, setting in settings.compared.items():
-            counts = problem.objective.pair_counts(problem, setting)
-            shares = counts.precision, counts.recall, 1 - counts.loss
-            rows.append([name, *(f"{float(share):.2%}" for share in shares)])
-        about = (
-            "Precision is the share of the joined pairs that have one label, and recall the share "
-            "of the pairs with one label that are joined. True pairs that lie in different blocks "
-            "count as missed."
-        )
-        return [Section("Pairs", about, ["", "Precision", "Recall", "F1"], rows)]
 
     def for_examples(self, examples: Sequence[Any]) -> Self:
         """Return a copy that remembers the examples' columns and sizes, for `apply`."""

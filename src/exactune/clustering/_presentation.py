@@ -1,6 +1,6 @@
 """What the command line shows of a tuned clustering, and how it clusters new files.
 
-`introduce` and `describe` add this family's notes and columns to the summary of a result.
+`introduce` and `add_columns` add this family's notes and columns to the summary of a result.
 `apply_to_files` does the work of `exactune apply`: it reads new files in the way that the examples
 were read, and returns each row's cluster. The package `_results` finds all three by their names.
 """
@@ -10,13 +10,13 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, cast
 
-from exactune._checks import never_stop
 from exactune._errors import InputError, listing, located
 from exactune._io import OutputTable, ReadList, is_array_file
 from exactune._numbers import Setting
 from exactune._results import OPTIMUM, Applied, NewData, Result, Summary, definition_of
+from exactune._solve import Goal
 from exactune.clustering._family import ClusteringDefinition
-from exactune.clustering._instance import PairCounts
+from exactune.clustering._objective import ClusteringObjective
 from exactune.clustering._readers._points import NoGroupsError, read_distances, read_points
 from exactune.clustering._readers._record_pairs import read_record_pairs
 
@@ -27,18 +27,21 @@ def introduce(summary: Summary) -> None:
         summary.notes.append("The columns are standardised in each example")
 
 
-def describe(summary: Summary) -> None:
+def add_columns(summary: Summary) -> None:
     """Under the pooled loss, add precision and recall."""
     definition = cast(ClusteringDefinition, summary.definition)
     if not definition.model.is_pooled or summary.was_interrupted:
         return
     with summary.attempt("precision and recall"):
-        numbered = enumerate(summary.examples)
-        instances = [definition.instance(each, i) for i, each in numbered if each._label_count]
+        record = summary.record
+        problem = (
+            record.get_resampler().problem
+            if record
+            else definition.prepare(summary.request, Goal.SCORE)
+        )
+        objective = cast(ClusteringObjective, problem.objective)
         counts = {
-            name: PairCounts.pooled(
-                each.counts_of(each.cost(scored.setting, never_stop)) for each in instances
-            )
+            name: objective.pair_counts(problem, scored.setting)
             for name, scored in summary.scored().items()
         }
         show = definition.score_style.show
