@@ -237,7 +237,7 @@ def test_a_mapping_takes_any_kind_of_column():
             "polars": pl.Series([1, 2, 3]),
         }
     ).table
-    assert (table.cells(0), table.fractions(1)) == (["1", "a", ""], [Fraction(1, 3)] * 3)
+    assert (table.cells(0), table.columns[1].fractions) == (["1", "a", ""], [Fraction(1, 3)] * 3)
     assert table.floats([3, 4, 5, 6]).T.tolist() == [[1, 2, 3]] * 4
     for bad, message in [({"a": [1], "b": [1, 2]}, "1 to 2 rows"), ({"a": 1}, "'a' holds no col")]:
         with pytest.raises(et.InputError, match=message):

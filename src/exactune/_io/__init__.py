@@ -57,5 +57,5 @@ from exactune._io._opening import (
 )
 from exactune._io._reading import Reading, ReadList, reading_of
 from exactune._io._roles import GROUP, KEY, LABEL, WEIGHT, Role, Source
-from exactune._io._table import Table, rows_by_name
+from exactune._io._table import Table, places_named, rows_by_name
 from exactune._io._writing import TABLE_ENDINGS, Entry, OutputTable, workbook_of

@@ -13,7 +13,8 @@ from pyarrow import csv, parquet
 from exactune._errors import InputError
 from exactune._io._cells import LONGEST_NUMBER, MARKS, MISSING, tidy
 from exactune._io._columns import Column, frame_columns
-from exactune._io._layout import BulkRows
+from exactune._io._layout import BulkRows, RawRow
+from exactune._io._table import Table
 from exactune._numbers import Floats
 from exactune._text import check_size
 
@@ -205,8 +206,8 @@ def _filled_rows(columns: Sequence[Any]) -> NDArray[np.bool_]:
     return is_filled
 
 
-def read_parquet(content: bytes) -> tuple[list[str], list[Column], int, int]:
-    """Return the titles, the columns, the number of rows, and the width of any pandas index."""
+def read_parquet(content: bytes, decimal: str | None, *, as_given: bool) -> Table:
+    """Read Parquet, with any pandas index in front. Rows are numbered as in a text file."""
     try:
         table = _unpacked(content)
         index = (table.schema.pandas_metadata or {}).get("index_columns", [])
@@ -219,7 +220,8 @@ def read_parquet(content: bytes) -> tuple[list[str], list[Column], int, int]:
     except (pa.ArrowException, OSError, ValueError, KeyError, OverflowError) as error:
         raise InputError(f"cannot be read as Parquet ({error}); write it again") from None
     names = ["" if name.startswith("__index_level_") else name for name in names]
-    return names, columns, len(table), len(ids)
+    rows = range(2, len(table) + 2)
+    return Table(names, columns, rows, RawRow(1, names), as_given, decimal, index_width=len(ids))
 
 
 def _unpacked(content: bytes) -> Any:

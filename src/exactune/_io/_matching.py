@@ -24,6 +24,7 @@ from exactune._errors import InputError, listing, refuse_doubt
 from exactune._io._cells import comparable, is_number, loose_id, without_zero_decimals
 from exactune._io._layout import counts_from
 from exactune._io._roles import KEY, Role, Source
+from exactune._io._table import LazyList
 
 # The titles of the row numbers that pandas and R write unasked.
 _WRITTEN_INDEX = re.compile(r"|index|x|unnamed: [\d.]+|\.\.\.\d+")
@@ -190,7 +191,8 @@ def row_ids(source: Source) -> tuple[Sequence[str] | None, dict[str, str]]:
 
     if (column := min(source.id_columns(), key=unfitness, default=None)) is None:
         return None, {}
-    return table.lazy_cells(column), {"id_title": table.title(column)}
+    ids = LazyList(table.size, lambda row: table.cells(column)[row])
+    return ids, {"id_title": table.title(column)}
 
 
 def _keys(source: Source, columns: Sequence[int] | None = None) -> list[_Key]:
@@ -332,11 +334,12 @@ def _refuse_shuffled_columns(first: Source, other: Source) -> None:
         title = first.table.title(own)
         if _MODELS_OWN.fullmatch(comparable(title)):
             continue
-        ours, theirs = first.table.entries(own), other.table.entries(their)
-        if ours.dtype.kind != theirs.dtype.kind:
-            ours, theirs = (
-                np.array(s.table.cells(c), object) for s, c in [(first, own), (other, their)]
-            )
+        columns = first.table.columns[own], other.table.columns[their]
+        # Numbers are quicker to sort than text.
+        numbers = [each.floats(".", as_printed=True) for each in columns if each.is_plain]
+        if len(values := [each for each in numbers if each is not None]) < 2:
+            values = [np.array(each.cells, object) for each in columns]
+        ours, theirs = values
         least = _LEAST_TELLING if first.table.may_hold_names(own) else _LEAST_TELLING_DECIMALS
         is_shuffled = (ours != theirs).any() and (np.sort(ours) == np.sort(theirs)).all()
         if is_shuffled and len(np.unique(ours)) >= least:

@@ -124,7 +124,9 @@ def read_input(
         raw = read_sheet(path, options.sheet, options.expected)
     # Parquet starts with PAR1. A text file might too, but has no NUL byte.
     elif content is None and (stored := read_bytes(path)).startswith(b"PAR1") and b"\0" in stored:
-        return _parquet_table(stored, options)
+        from exactune._io._arrow import read_parquet
+
+        return read_parquet(stored, options.mark, as_given=options.as_given)
     else:
         content = as_utf8(stored) if content is None else content
         raw = split_text(content, spaces=options.spaces, decimal=options.mark, in_bulk=in_bulk)
@@ -157,27 +159,16 @@ def _frame_table(frame: Any, options: ReadOptions) -> Table:
         names, columns, size = mapping_columns(frame)
     else:
         (names, columns), size = frame_columns(frame), len(frame)
-    table = Table(names, columns, range(size), RawRow(0, names), options.as_given, is_frame=True)
-    table.index_width = index_width
-    return table
-
-
-def _parquet_table(content: bytes, options: ReadOptions) -> Table:
-    from exactune._io._arrow import read_parquet
-
-    names, columns, size, index_width = read_parquet(content)
-    # The rows are numbered as in the same table saved as text.
-    table = Table(
-        names, columns, range(2, size + 2), RawRow(1, names), options.as_given, options.mark
-    )
-    table.index_width = index_width
-    return table
+    layout = names, columns, range(size), RawRow(0, names)
+    return Table(*layout, options.as_given, is_frame=True, index_width=index_width)
 
 
 def as_table(loaded: Table | RawTable, options: ReadOptions) -> Table:
     """Make a table of what `read_input` has returned, and refuse any rows of totals in it."""
     table = loaded if isinstance(loaded, Table) else _table_in(loaded, options)
-    table.refuse_summaries(options.known_rows)
+    # A word such as "Total" may be in a pandas index or in the first columns after it.
+    for columns in table.columns[: table.index_width], table.columns[table.index_width :]:
+        refuse_summaries(columns, table.row_numbers, options.known_rows, as_given=table.as_given)
     return table
 
 
@@ -198,7 +189,7 @@ def _table_in(raw: RawTable, options: ReadOptions) -> Table:
     else:
         names, header = numbered_columns(rows), None
     columns = _columns(rows, len(names))
-    numbers: Sequence[int] = [row.number for row in rows]
+    numbers: Any = [row.number for row in rows]
     if bulk:
         if not _continues(bulk, numbers, len(names)):
             return _table_in(raw.unabridged(), options)
@@ -206,7 +197,7 @@ def _table_in(raw: RawTable, options: ReadOptions) -> Table:
         places = np.searchsorted(bulk.numbers, numbers)
         pairs = zip(bulk.columns, columns, strict=False)
         columns = [many.with_cells(few.cells, places) for many, few in pairs]  # type: ignore[attr-defined]
-        numbers = _listed(np.insert(bulk.numbers, places, numbers))
+        numbers = np.insert(bulk.numbers, places, numbers)
     table = Table(names, columns, numbers, header, options.as_given, options.mark)
     table.prefers_point, table.is_survey_export = raw.prefers_point, survey is not None
     return table
@@ -224,12 +215,6 @@ def _columns(rows: list[RawRow], width: int) -> list[Column]:
         Column([row.cells[column] if column < len(row.cells) else "" for row in rows])
         for column in range(width)
     ]
-
-
-def _listed(numbers: NDArray[np.intp]) -> Sequence[int]:
-    """Return rising row numbers as a list or, if they have no gaps, as a range to save memory."""
-    has_gaps = not len(numbers) or numbers[-1] - numbers[0] >= len(numbers)
-    return numbers.tolist() if has_gaps else range(numbers[0], numbers[-1] + 1)
 
 
 def _continues(bulk: BulkRows, numbers: Sequence[int], width: int) -> bool:

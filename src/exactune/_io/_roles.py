@@ -133,12 +133,10 @@ class Source:
                 )
 
     def give(self, role: Role, column: int) -> None:
-        """Give a role to a column that has none."""
         self._require_free(column, role.flag)
         self._roles[role] = column
 
     def __contains__(self, role: Role) -> bool:
-        """Tell whether some column has been given this role."""
         return role in self._roles
 
     def __getitem__(self, role: Role) -> int:

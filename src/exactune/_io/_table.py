@@ -3,11 +3,10 @@
 Rows and columns go by their indices from 0. `row_numbers` are only for messages.
 """
 
-import copy
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
-from fractions import Fraction
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -30,7 +29,7 @@ from exactune._io._cells import (
     without_zero_decimals,
 )
 from exactune._io._columns import Column
-from exactune._io._doubts import refuse_codes, refuse_summaries
+from exactune._io._doubts import refuse_codes
 from exactune._io._layout import RawRow, RawTable, counts_from, is_about_the_response
 from exactune._numbers import Floats
 
@@ -54,7 +53,7 @@ _FIRST_ROWS = 100
 _Name = TypeVar("_Name", bound=Hashable)
 
 
-class _LazyList(Sequence[str]):
+class LazyList(Sequence[str]):
     """Texts that are made only when they are read, since millions take longer than their file."""
 
     def __init__(self, size: int, entry: Callable[[Any], Any]) -> None:
@@ -67,68 +66,52 @@ class _LazyList(Sequence[str]):
         return self._entry(index)
 
 
+@dataclass(eq=False, repr=False)
 class Table:
-    """Named columns from a file or a data frame, to be read as text, ids or numbers.
+    """Named columns from a file or a data frame, to be read as text, ids or numbers."""
 
-    `decimal` is the decimal mark. Without it, the numbers themselves must settle which it is.
-    `is_frame` says that the whole table was a data frame, whose columns may still be text.
-    """
-
+    names: list[str]
+    columns: Sequence[Column]
+    row_numbers: Sequence[int]
+    header: RawRow | None
+    as_given: bool
+    # The decimal mark. Without it, the numbers themselves must settle which it is.
+    decimal: str | None = None
+    _: KW_ONLY
+    # Whether the whole table was a data frame, whose columns may still be text.
+    is_frame: bool = False
     # The number of columns in front that were a pandas index.
-    index_width = 0
+    index_width: int = 0
     # Whether a survey tool exported the table. Such tools add columns about each response, such as
     # its duration, which `measured` leaves out.
-    is_survey_export = False
+    is_survey_export: bool = False
     # If true, 1.299 has a decimal point unless other columns show a decimal comma.
-    prefers_point = True
+    prefers_point: bool = True
     # If true, no refusal suggests --columns, since this reader's users cannot choose them.
-    needs_every_column = False
+    needs_every_column: bool = False
+    # The marks that the columns read so far have shown.
+    _settled: set[str] = field(default_factory=set)
 
-    def __init__(
-        self,
-        names: Sequence[str],
-        columns: Sequence[Column],
-        row_numbers: Sequence[int],
-        header: RawRow | None,
-        as_given: bool,
-        decimal: str | None = None,
-        *,
-        is_frame: bool = False,
-    ) -> None:
-        if not row_numbers:
+    def __post_init__(self) -> None:
+        if not self.size:
             raise InputError("there are no rows below the header")
-        self.names = list(names)
-        self.header = header
-        self.row_numbers = row_numbers
-        self.is_frame = is_frame
-        self.as_given = as_given
-        self._columns = columns
-        self._marks = MARKS if decimal is None else (decimal,)
-        # The marks that the columns read so far have shown.
-        self._settled: set[str] = set()
 
     @property
     def size(self) -> int:
-        """The number of rows."""
         return len(self.row_numbers)
 
     def as_raw_table(self) -> RawTable:
         """Return the header and the rows as a text file would give them."""
-        rows = [self.names, *map(list, zip(*(own.cells for own in self._columns), strict=True))]
+        rows = [self.names, *map(list, zip(*(own.cells for own in self.columns), strict=True))]
         return RawTable([RawRow(number, cells) for number, cells in enumerate(rows, 1)])
 
     def with_rows(self, rows: Sequence[int]) -> Self:
         """Return the table of only these rows, such as those in which a column has no gap."""
-        part = copy.copy(self)
-        part._columns = [Column([each.cell(row) for row in rows]) for each in self._columns]
-        part.row_numbers = [self.row_numbers[row] for row in rows]
-        return part
+        columns = [Column([each.cell(row) for row in rows]) for each in self.columns]
+        return replace(self, columns=columns, row_numbers=[self.row_numbers[row] for row in rows])
 
     def named(self, name: str) -> list[int]:
-        """Return the columns with exactly this title, or else with a `comparable` one."""
-        return [i for i, own in enumerate(self.names) if own == name.strip()] or [
-            i for i, own in enumerate(self.names) if comparable(own) == comparable(name)
-        ]
+        return places_named(self.names, name)
 
     def find(self, name: str) -> int:
         """Return the column of a title or, since not every column has one, of a number from 1."""
@@ -148,7 +131,7 @@ class Table:
             column
             for column, name in enumerate(self.names)
             if column not in taken
-            and (name or self._columns[column].is_plain or any(self.cells(column)))
+            and (name or self.columns[column].is_plain or any(self.cells(column)))
         ]
 
     def title(self, column: int) -> str:
@@ -163,33 +146,22 @@ class Table:
     def row_names(self) -> Sequence[str]:
         """Return what messages call the rows."""
         numbers, origin = self.row_numbers, " (counting from 0)" if self.is_frame else ""
-        return _LazyList(self.size, lambda row: f"row {numbers[row]}{origin}")
-
-    def lazy_cells(self, column: int) -> Sequence[str]:
-        """Return `cells`, but put off making the text until a cell is read."""
-        own = self._columns[column]
-        return _LazyList(self.size, lambda row: own.cells[row])
+        return LazyList(self.size, lambda row: f"row {numbers[row]}{origin}")
 
     def first_cells(self, column: int) -> list[str]:
         """Return enough of a column's first cells to tell what kind of column it is."""
         return [self.cell(row, column) for row in range(min(self.size, _FIRST_ROWS))]
 
     def cell(self, row: int, column: int) -> str:
-        return self._columns[column].cell(row)
+        return self.columns[column].cell(row)
 
     def cells(self, column: int) -> list[str]:
         """Return a column's text unchecked, to look at it. `text` is for a column that is used."""
-        return self._columns[column].cells
-
-    def entries(self, column: int) -> NDArray[Any]:
-        """Return a column unchecked, as text or, where that is quicker, as numbers."""
-        own = self._columns[column]
-        numbers = own.floats(".", as_printed=True) if own.is_plain else None
-        return np.array(own.cells, object) if numbers is None else numbers
+        return self.columns[column].cells
 
     def codes(self, column: int) -> NDArray[np.intp]:
         """Return a number from 0 for each cell, the same for equal cells."""
-        return self._columns[column].codes()
+        return self.columns[column].codes()
 
     def text(self, column: int) -> list[str]:
         """Return a column's text, and refuse a spreadsheet's error or a nested value."""
@@ -213,7 +185,7 @@ class Table:
 
     def holds_numbers(self, column: int) -> bool:
         """Tell whether at least half of the cells that are not missing are numbers."""
-        if self._columns[column].is_plain:
+        if self.columns[column].is_plain:
             return True
         counts = Counter(self.cells(column))
         present = [cell for cell in counts if not holds_no_value(cell)]
@@ -258,19 +230,13 @@ class Table:
             and self.holds_values(column)
         ]
 
-    def refuse_summaries(self, known_rows: Collection[str] = ()) -> None:
-        """Refuse a row that opens with a word such as "Total", unless that is in `known_rows`."""
-        # The word may be in a pandas index or in the first columns after it.
-        for columns in self._columns[: self.index_width], self._columns[self.index_width :]:
-            refuse_summaries(columns, self.row_numbers, known_rows, as_given=self.as_given)
-
     def refuse_unused(self, columns: Iterable[int]) -> None:
         """Raise a doubt if one of these columns, which the caller leaves out, may hold values.
 
         Only stored columns count. One passes if it is empty, if its title plainly means ids, or if
         its title suggests ids and its cells are distinct.
         """
-        for column in (column for column in columns if self._columns[column].is_stored):
+        for column in (column for column in columns if self.columns[column].is_stored):
             name = comparable(title := self.names[column])
             is_titled = _ID_NAME.fullmatch(name) or _SERIAL_NAME.fullmatch(name)
             is_sure = _PLAINLY_ID.fullmatch(name) or _CAMEL_ID.fullmatch(title)
@@ -314,7 +280,7 @@ class Table:
         """
         values = np.empty((len(columns), self.size))
         for own, column, mark in zip(values, columns, self._decimal_marks(columns), strict=True):
-            ready = self._columns[column].floats(mark, as_printed=as_printed)
+            ready = self.columns[column].floats(mark, as_printed=as_printed)
             own[:] = list(map(float, self._literals(column, mark))) if ready is None else ready
         as_given = self.as_given or not are_answers
         refuse_codes(values, lambda row, at: self.place(row, columns[at]), as_given=as_given)
@@ -323,28 +289,22 @@ class Table:
     def floats_with_gaps(self, columns: Sequence[int]) -> Floats:
         """Return the numbers as `floats` does, with NaN for each cell that is empty or missing."""
         # Read a copy of the table with 0 in its gaps, and then put NaN there.
-        closed, gaps = copy.copy(self), {}
-        closed._columns = own = list(self._columns)
-        for column in columns:
-            if not own[column].is_plain:
-                own[column], gaps[column] = own[column].without_gaps()
-        values = closed.floats(columns)
+        closed, gaps = list(self.columns), np.zeros((self.size, len(columns)), dtype=bool)
         for place, column in enumerate(columns):
-            values[gaps.get(column, []), place] = np.nan
+            if not closed[column].is_plain:
+                closed[column], gaps[:, place] = closed[column].without_gaps()
+        values = replace(self, columns=closed).floats(columns)
+        values[gaps] = np.nan
         return values
-
-    def fractions(self, column: int) -> Sequence[Fraction] | None:
-        """Return a data frame's own entries if some are `Fraction`s, or else None."""
-        return self._columns[column].fractions
 
     def currencies(self, columns: Sequence[int]) -> list[str]:
         """Return the currency signs and codes that occur in these columns."""
-        written = " ".join(" ".join(self._columns[column].witnesses()) for column in columns)
+        written = " ".join(" ".join(self.columns[column].witnesses()) for column in columns)
         return sorted(set(re.findall(CURRENCY, written)))
 
     def long_numbers(self, column: int, length: int) -> dict[str, str]:
         """Return the cells of more than that length, each with its number as `numbers` gives it."""
-        if not (cells := self._columns[column].longer_than(length)):
+        if not (cells := self.columns[column].longer_than(length)):
             return {}
         (mark,) = self._decimal_marks([column])
         return {cell: literal(cell, mark) or "" for cell in cells}
@@ -365,12 +325,12 @@ class Table:
 
     def _fitting_marks(self, column: int) -> list[str]:
         """Return the decimal marks under which every cell is a number, or refuse the column."""
-        own = self._columns[column]
+        own = self.columns[column]
         cells = list(own.witnesses())
         # By mark, the index of the first witness that is no number under it.
         reach = {
             mark: next((i for i, cell in enumerate(cells) if not literal(cell, mark)), len(cells))
-            for mark in (MARKS if own.is_stored else self._marks)
+            for mark in (MARKS if own.is_stored or not self.decimal else [self.decimal])
         }
         if (furthest := max(reach.values())) == len(cells):
             return [mark for mark in reach if reach[mark] == furthest]
@@ -391,7 +351,7 @@ class Table:
 
     def _choose_mark(self, column: int, marks: list[str]) -> str:
         """Settle a column such as 1,299 by the marks of the other columns, or refuse it."""
-        own = self._columns[column]
+        own = self.columns[column]
         if len(marks) == 1 or own.is_stored:
             return marks[0]
         cell = next((c for c in own.witnesses() if literal(c, ".") != literal(c, ",")), None)
@@ -408,6 +368,12 @@ class Table:
             f"{self.place(own.cells.index(cell), column)} holds {cell!r}, which can be read two "
             f"ways; {'convert the column to numbers' if self.is_frame else f'pass {choices}'}"
         )
+
+
+def places_named(titles: Sequence[str], name: str) -> list[int]:
+    """Return the columns with exactly this title, or else with a `comparable` one."""
+    exact = [i for i, title in enumerate(titles) if title == name.strip()]
+    return exact or [i for i, title in enumerate(titles) if comparable(title) == comparable(name)]
 
 
 def rows_by_name(names: Sequence[_Name]) -> dict[_Name, list[int]]:

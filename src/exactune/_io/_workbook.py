@@ -117,7 +117,12 @@ def _read_sheets(path: Path, sheet: str | None) -> dict[str, list[RawRow]]:
     with path.open("rb") as file:
         is_archive = file.read(2) == b"PK"
     with zipfile.ZipFile(path) if is_archive else nullcontext() as archive:
-        parts = _checked_parts(archive) if archive else []
+        parts = archive.namelist() if archive else []
+        if archive:
+            check_size(sum(part.file_size for part in archive.infolist()))
+            # A part that is longer than the archive says fails its checksum.
+            if damaged := archive.testzip():
+                raise zipfile.BadZipFile(f"{damaged} is damaged")
         _check_binary_extents(path, archive)
         ods = _ods_markup(archive) if archive and "content.xml" in parts else {}
         with CalamineWorkbook.from_path(path) as workbook:
@@ -131,15 +136,6 @@ def _read_sheets(path: Path, sheet: str | None) -> dict[str, list[RawRow]]:
                     markup.merged.extend([] if ods else cells.merged_cell_ranges)
                     sheets[name] = _rows(cells, markup)
             return sheets
-
-
-def _checked_parts(archive: zipfile.ZipFile) -> list[str]:
-    """Return the names of an archive's parts, and refuse one that is too large or damaged."""
-    check_size(sum(part.file_size for part in archive.infolist()))
-    # A part that is longer than the archive says fails its checksum.
-    if damaged := archive.testzip():
-        raise zipfile.BadZipFile(f"{damaged} is damaged")
-    return archive.namelist()
 
 
 def _sheets_to_read(workbook: CalamineWorkbook, sheet: str | None) -> list[str]:

@@ -27,6 +27,7 @@ from exactune.clustering._matrices import (
     are_similarities,
     checked_distances,
     checked_points,
+    common_size,
     condensed_ends,
     condensed_size,
     frame_distances,
@@ -195,8 +196,7 @@ class Points(Example):
     def _from_pickle(cls, plain: dict[str, Any]) -> Any:
         points = object.__new__(cls)
         points._coordinates, points._column_names = plain["coordinates"], plain["columns"]
-        if "frame_columns" in plain:
-            points._frame_columns = plain["frame_columns"]
+        points._frame_columns = plain.get("frame_columns")
         return points._take_labels(plain)
 
     def _positions(self, columns: slice | tuple[int | str, ...], metric: str) -> slice | list[int]:
@@ -285,32 +285,27 @@ class Distances(Example):
                     "every neighbour is at 1; in scikit-learn, pass mode='distance'",
                     as_given=as_given,
                 )
-            super().__init__(self._pairs.size, labels, as_given=as_given)
-            self._refuse_doubtful_values(as_given=as_given)
-            return
-        indexes = (row_index(matrix) for matrix in matrices.values() if is_frame(matrix))
-        rows = next((index for index in indexes if index is not None), None)
-        labels = in_row_order(labels, rows, "labels", as_given=as_given)
-        for name, matrix in matrices.items():
-            if issparse(matrix):
-                self._matrices[name] = ListedPairs.of({name: matrix}, fills).condensed(name)
-                continue
-            with located(f"the matrix {name!r}"):
-                if is_frame(matrix):
-                    frame = in_row_order(matrix, rows, "matrix", as_given=as_given)
-                    matrix = frame_distances(frame, has_gaps=name in fills, as_given=as_given)
-                self._matrices[name] = checked_distances(matrix, missing=fills.get(name))
-        sizes = {name: condensed_size(matrix) for name, matrix in self._matrices.items()}
-        if len(set(sizes.values())) > 1:
-            raise InputError(f"the matrices are for different numbers of points: {sizes}")
-        super().__init__(max(sizes.values()), labels, as_given=as_given)
+            size = self._pairs.size
+        else:
+            indexes = (row_index(matrix) for matrix in matrices.values() if is_frame(matrix))
+            rows = next((index for index in indexes if index is not None), None)
+            labels = in_row_order(labels, rows, "labels", as_given=as_given)
+            for name, matrix in matrices.items():
+                self._matrices[name] = _condensed(name, matrix, rows, fills, as_given=as_given)
+            size = common_size({name: condensed_size(m) for name, m in self._matrices.items()})
+        super().__init__(size, labels, as_given=as_given)
         self._refuse_doubtful_values(as_given=as_given)
+
+    @property
+    def _values(self) -> dict[str, Floats]:
+        """By name, the distances of the listed pairs or else of all pairs."""
+        return self._pairs.values if self._pairs else self._matrices
 
     def _refuse_doubtful_values(self, *, as_given: bool) -> None:
         """Refuse values of which a sample looks like similarities, or exceeds `missing`."""
         if self._label_count < 2:
             return
-        matrices = self._pairs.values if self._pairs else self._matrices
+        matrices = self._values
         count = len(next(iter(matrices.values())))
         places = np.arange(0, count, every := count // _SAMPLED_PAIRS + 1)
         ends = self._pairs.ends(every) if self._pairs else condensed_ends(self._size, places)
@@ -360,28 +355,20 @@ class Distances(Example):
             block._relabel(codes)
             block.group = self.group
             # Each true pair between two blocks is counted once, in the later block.
-            if across := sum(seen[code] for code in codes if code != UNLABELLED):
-                block._pairs_across = across
+            block._pairs_across = sum(seen[code] for code in codes if code != UNLABELLED)
             seen.update(codes)
             blocks.append(block)
         return blocks
 
-    def _name_of(self, metric: str | None) -> str:
-        """Return the name of the matrix for a component's metric."""
-        names = list(self._pairs.values if self._pairs else self._matrices)
-        if metric is None and len(names) == 1:
-            return names[0]
-        metric = metric or "euclidean"
-        if metric not in names:
+    def _distances(self, metric: str | None, defined: Mapping[str, Metric]) -> tuple[Floats, float]:
+        names = list(self._values)
+        name = metric or (names[0] if len(names) == 1 else "euclidean")
+        if name not in names:
             raise InputError(
-                f"there is no matrix {metric!r}, only {listing(names)}; name the one to "
+                f"there is no matrix {name!r}, only {listing(names)}; name the one to "
                 f"use after the linkage, as in 'single:{names[0]}'"
             )
-        return metric
-
-    def _distances(self, metric: str | None, defined: Mapping[str, Metric]) -> tuple[Floats, float]:
-        name, pairs = self._name_of(metric), self._pairs
-        return (pairs.values[name], pairs.missing[name]) if pairs else (self._matrices[name], 0)
+        return self._values[name], self._pairs.missing[name] if self._pairs else 0
 
     def _content(self) -> object:
         if (pairs := self._pairs) and self._is_a_block and self._size <= _MOST_POINTS_IN_FULL:
@@ -400,27 +387,37 @@ class Distances(Example):
     @classmethod
     def _from_pickle(cls, plain: dict[str, Any]) -> Any:
         distances = object.__new__(cls)
-        for key in plain.keys() & {"matrices", "pairs", "is_a_block", "pairs_across"}:
-            setattr(
-                distances, f"_{key}", ListedPairs(**plain[key]) if key == "pairs" else plain[key]
-            )
+        distances._matrices = plain["matrices"]
+        distances._pairs = ListedPairs(**plain["pairs"]) if "pairs" in plain else None
+        distances._is_a_block = plain.get("is_a_block", False)
+        distances._pairs_across = plain.get("pairs_across", 0)
         return distances._take_labels(plain)
 
 
-def independent_examples(examples: Sequence[Example]) -> float:
+def _condensed(
+    name: str, matrix: Any, rows: Any, fills: Mapping[str, float], *, as_given: bool
+) -> Floats:
+    """Check a matrix of any kind, and return all its pairs. A frame follows the index `rows`."""
+    if issparse(matrix):
+        return ListedPairs.of({name: matrix}, fills).condensed(name)
+    with located(f"the matrix {name!r}"):
+        if is_frame(matrix):
+            frame = in_row_order(matrix, rows, "matrix", as_given=as_given)
+            matrix = frame_distances(frame, has_gaps=name in fills, as_given=as_given)
+        return checked_distances(matrix, missing=fills.get(name))
+
+
+def independent_examples(examples: Sequence[Any]) -> float:
     """Return how many examples the distinct points would fill, or infinity if that is unknown.
 
     Subsamples of one small table share their points, and so tell less than their number suggests.
     """
-    if full := [each for each in examples if isinstance(each, Distances) and each._matrices]:
-        matrices = [next(iter(each._matrices.values())) for each in full]
-        return _independent_matrices(matrices) if len(full) == len(examples) else math.inf
+    if all(isinstance(each, Distances) and each._matrices for each in examples):
+        return _independent_matrices([next(iter(each._matrices.values())) for each in examples])
+    if not all(isinstance(each, Points) for each in examples):
+        return math.inf
     # By point, the number of examples that have it.
-    holders: Counter[bytes] = Counter()
-    for example in examples:
-        if not isinstance(example, Points):
-            return math.inf
-        holders.update({row.tobytes() for row in example._coordinates})
+    holders = Counter(key for each in examples for key in {x.tobytes() for x in each._coordinates})
     points = sum(example._size for example in examples)
     if holders.total() < _LEAST_DISTINCT_SHARE * points:
         return math.inf

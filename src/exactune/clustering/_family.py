@@ -100,7 +100,6 @@ class ClusteringDefinition(StepwiseDefinition):
         return decided
 
     def decided(self) -> dict[str, Any]:
-        """Return what `for_examples` remembered, as plain data to save."""
         return self.tuned_on.as_plain()
 
     def restore_decided(self, decided: dict[str, Any]) -> None:
@@ -275,10 +274,8 @@ class MixedMetricDefinition(ClusteringDefinition):
     @classmethod
     def from_settings(cls, settings: dict[str, Any]) -> Self:
         options = Model.options_from_plain(settings)
-        defined = options.pop("metrics")
-        metrics = (
-            {name: defined[name] for name in settings["names"]} if defined else settings["names"]
-        )
+        defined, names = options.pop("metrics"), settings["names"]
+        metrics = {name: defined[name] for name in names} if defined else names
         return cls(settings["linkage"], metrics, **options)
 
 
@@ -404,9 +401,8 @@ def linkage_matrix(result: Result, data: Any, *, params: Params = None) -> Float
         >>> linkage_matrix(result, [[0], [2], [7]]).tolist()
         [[0.0, 1.0, 2.0, 2.0], [2.0, 3.0, 5.0, 3.0]]
     """
-    if not isinstance(result, Result) or not isinstance(
-        family := definition_of(result.family), ClusteringDefinition
-    ):
+    family = definition_of(result.family) if isinstance(result, Result) else None
+    if not isinstance(family, ClusteringDefinition):
         raise InputError("the first argument must be the result of tuning a clustering")
     setting = chosen_setting(result, params)
     return family.clusterer.instance(data, setting).clusters_and_matrix(setting, 1, never_stop)[1]

@@ -177,6 +177,13 @@ def condensed_size(condensed: Floats) -> int:
     return (1 + math.isqrt(1 + 8 * len(condensed))) // 2
 
 
+def common_size(sizes: dict[str, int]) -> int:
+    """Return the number of points, given that of each matrix by name."""
+    if len(set(sizes.values())) > 1:
+        raise InputError(f"the matrices are for different numbers of points: {sizes}")
+    return max(sizes.values())
+
+
 def _as_floats(values: ArrayLike) -> Floats:
     if issparse(values):
         raise InputError(

@@ -19,7 +19,7 @@ from scipy.sparse import issparse
 from exactune import _native
 from exactune._checks import never_stop
 from exactune._errors import InputError, listing, located
-from exactune._io import comparable, frame_names, frame_table, is_frame
+from exactune._io import frame_names, frame_table, is_frame, places_named
 from exactune._numbers import Setting
 from exactune.clustering._examples import Distances, Example, Points
 from exactune.clustering._instance import LinkageInstance
@@ -125,17 +125,12 @@ class TunedOn:
 
     def _tuned_among(self, names: Sequence[object]) -> list[int]:
         """Return the position in `names` of each column that was tuned on."""
-        titles, places, missing = list(map(str, names)), [], []
-        for name in self.columns or []:
-            alike = [i for i, title in enumerate(titles) if comparable(title) == comparable(name)]
-            if len(found := [i for i in alike if titles[i] == name] or alike) > 1:
-                raise InputError(f"{len(found)} columns are named {name!r}; rename all but one")
-            places += found
-            if not found:
-                missing.append(name)
-        if missing:
+        found = {name: places_named(list(map(str, names)), name) for name in self.columns or []}
+        for name in (name for name, places in found.items() if len(places) > 1):
+            raise InputError(f"{len(found[name])} columns are named {name!r}; rename all but one")
+        if missing := [name for name, places in found.items() if not places]:
             raise InputError(f"it was tuned with the columns {listing(missing)}, which are missing")
-        return places
+        return [found[name][0] for name in self.columns or []]
 
 
 @dataclass(frozen=True)
@@ -202,10 +197,11 @@ class Clusterer:
     def _goes_by_blocks(self, data: Any, setting: Setting) -> bool:
         """Tell whether clustering each block by itself is the model that was tuned."""
         model = self.model
-        if not (isinstance(data, Distances) and data._pairs and model.has_threshold):
+        is_sparse = isinstance(data, Distances) and data._pairs
+        if not is_sparse or not model.has_threshold or model.standardize:
             return False
-        if model.standardize or not self.tuned_on.takes_wholes:
-            return not model.standardize
+        if not self.tuned_on.takes_wholes:
+            return True
         # Blocks of a whole stay apart below the least height that rounding may give unlisted pairs.
         apart = Fraction(0)
         for name, linkage, metric in model.components:

@@ -15,6 +15,7 @@ from itertools import tee
 from typing import Any, cast
 
 from exactune import _native
+from exactune._io import rows_by_name
 from exactune._numbers import Setting, as_float
 from exactune._solve import (
     BranchAndBound,
@@ -47,7 +48,6 @@ def search_by_counts(
     which merging two clusters never brings them nearer to a third. Only pairs below the threshold
     can then join points, so the examples fall into small parts whose errors are easy to bound.
     """
-
     model = instances_of(examples)[0].model
 
     def new_search(gap: float) -> _native.PartSearch:
@@ -65,26 +65,20 @@ def _pools(examples: WeightedExamples, model: Model) -> tuple[_native.PooledLoss
     A *pool* is a set of examples whose errors are added up before a loss is taken: under the pooled
     loss all examples of one weight, and otherwise a single example.
     """
-    places = []
-    numbers: dict[object, int] = {}
-    # A pool's weight, labelled points, pairs with one label, and such pairs to other blocks.
-    pools: list[tuple[int, int, int, int]] = []
-    for position, each in zip(examples.positions, instances_of(examples), strict=True):
-        share = examples.shares[position]
-        # In a mean, the examples that cannot have an error share one pool, under the key None.
-        own_key = position if each.labelled > 1 else None
-        key = share if model.is_pooled else own_key
-        places.append(place := numbers.setdefault(key, len(pools)))
-        if place == len(pools):
-            pools.append((share, each.labelled, each.true_pairs, each.pairs_across))
-        elif model.is_pooled:
-            _, points, pairs, across = pools[place]
-            counts = points + each.labelled, pairs + each.true_pairs, across + each.pairs_across
-            pools[place] = share, *counts
+    instances, shares = instances_of(examples), [examples.shares[at] for at in examples.positions]
+    # In a mean, the examples that cannot have an error share one pool, under the key None.
+    alone = [index if each.labelled > 1 else None for index, each in enumerate(instances)]
+    keys: Sequence[int | None] = shares if model.is_pooled else alone
+    members, pools = rows_by_name(keys), []
+    for key, own in members.items():
+        # A pool has a weight, labelled points, true pairs, and true pairs to other blocks.
+        counts = [(e.labelled, e.true_pairs, e.pairs_across) for e in (instances[i] for i in own)]
+        if key is None:
+            pools.append((sum(shares[i] for i in own), 1, 0, 0))
         else:
-            # Add the weight to the pool with no errors, which counts as one point and no pairs.
-            pools[place] = pools[place][0] + share, 1, 0, 0
-    return _native.PooledLoss(model.loss, pools), places
+            pools.append((shares[own[0]], *map(sum, zip(*counts, strict=True))))
+    places = {key: place for place, key in enumerate(members)}
+    return _native.PooledLoss(model.loss, pools), [places[key] for key in keys]
 
 
 def _graph(

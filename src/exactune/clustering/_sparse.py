@@ -24,6 +24,7 @@ from exactune.clustering._matrices import (
     array_entry,
     check_symmetry,
     check_values,
+    common_size,
 )
 
 Indices: TypeAlias = NDArray[np.integer[Any]]
@@ -48,8 +49,7 @@ class ListedPairs(NamedTuple):
                 if name not in missing:
                     raise InputError(ABSENT_PAIRS)
                 triangles.append(_upper_triangle(matrix, missing[name]))
-        if len(set((sizes := {n: each.shape[0] for n, each in matrices.items()}).values())) > 1:
-            raise InputError(f"the matrices are for different numbers of points: {sizes}")
+        common_size({name: matrix.shape[0] for name, matrix in matrices.items()})
         pattern, columns = _aligned(triangles)
         values = dict(zip(matrices, columns, strict=True))
         if pattern.nnz > (most := _native.MAX_LISTED_PAIRS):

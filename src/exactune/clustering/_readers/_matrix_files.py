@@ -12,6 +12,7 @@ A `RawTable` is rows of text cells whose header is not yet known. A row's `fille
 that are not empty, and its `extent` counts all cells up to the last of those.
 """
 
+import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -135,8 +136,7 @@ def read_pair_list(source: Source, first: int, chosen: Sequence[str]) -> tuple[S
     names = _in_matrix_order(left, right)
     places = {name: place for place, name in enumerate(names)}
     i, j = (np.array([places[name] for name in side]) for side in (left, right))
-    if (count := len(names) * (len(names) - 1) // 2) > len(i):
-        raise _absent(names, i, j, count)
+    _refuse_absent_pairs(names, i, j)
     listed = table.floats([column])[:, 0]
     # For each entry of the square, the row of the list that gives it, or -1.
     rows = np.full((len(names),) * 2, -1)
@@ -148,8 +148,6 @@ def read_pair_list(source: Source, first: int, chosen: Sequence[str]) -> tuple[S
             f"{table.place(row, column)} and {table.place(rows[i[row], j[row]], column)} give "
             f"{left[row]!r} and {right[row]!r} different distances; keep one"
         )
-    if np.triu(rows < 0, 1).any():
-        raise _absent(names, i, j, count)
     square = np.where(rows < 0, 0, listed[rows])
     values = checked_square(square, lambda a, b: table.place(rows[a, b], column))
     points = Source.of_names(source.name, "name", names, as_given=table.as_given)
@@ -225,12 +223,14 @@ def _in_matrix_order(left: list[str], right: list[str]) -> list[str]:
     return sorted(names, key=lambda name: (len(name), name)) if are_numbers else names
 
 
-def _absent(names: list[str], i: NDArray[Any], j: NDArray[Any], count: int) -> InputError:
-    """Return the refusal of a list that lacks some of its `count` pairs."""
+def _refuse_absent_pairs(names: list[str], i: NDArray[Any], j: NDArray[Any]) -> None:
+    keys = np.minimum(i, j) * len(names) + np.maximum(i, j)
+    if len(np.unique(keys[i != j])) == (count := math.comb(len(names), 2)):
+        return
     partners = ({a, *j[i == a].tolist(), *i[j == a].tolist()} for a in range(len(names)))
     a, known = next((a, own) for a, own in enumerate(partners) if len(own) < len(names))
     other = next(name for b, name in enumerate(names) if b not in known)
-    return InputError(
+    raise InputError(
         f"there is no distance between {names[a]!r} and {other!r}; list all {count:,} pairs, with "
         "a large distance for those that are far apart, or read candidate pairs with --pairs"
     )

@@ -70,6 +70,8 @@ class _Dataset:
     labels: list[str] | None = None
     groups: list[str] | None = None
     values: Floats = field(init=False)
+    # For distances, the square of each metric, with its points in the order of `source`.
+    matrices: dict[str, Floats] = field(default_factory=dict)
     # The names of the features.
     columns: list[str] = field(default_factory=list)
     # The titles of the columns that have no use.
@@ -80,6 +82,21 @@ class _Dataset:
     def of(cls, source: Source) -> "_Dataset":
         """Read the labels and the groups, if columns have those roles."""
         return cls(source, labels_in(source) if LABEL in source else None, source.categories(GROUP))
+
+    def example(self, rows: list[int], name: str, start: int) -> Example:
+        """Make an example of these rows. `start` counts the rows of the earlier inputs."""
+        table, labels = self.source.table, self.labels and [self.labels[row] for row in rows]
+        example: Example
+        values, names = self.values, [] if self.matrices else table.row_names()
+        if squares := {metric: own[np.ix_(rows, rows)] for metric, own in self.matrices.items()}:
+            example = Distances(squares, labels, as_given=table.as_given)
+        else:
+            if len(rows) < len(values):
+                values, names = values[rows], [names[row] for row in rows]
+            example = Points(values, labels, as_given=table.as_given)
+            example._column_names = self.columns
+        example._origin = Origin(name, names, start + np.array(rows))
+        return example
 
 
 @dataclass(frozen=True)
@@ -120,7 +137,23 @@ class _DatasetReader:
         dataset.notes += source.notes()
         return dataset
 
-    def matrix(self, data: Data, labels: Data) -> _Dataset:
+    def matrices(self, data: Mapping[str, Data], labels: Data) -> _Dataset:
+        """Read a matrix for each metric, and put the points of all in the order of the first."""
+        metric, *others = data
+        first = self._matrix(data[metric], labels)
+        first.matrices[metric] = first.values
+        # A file of labels is matched to the first matrix, so the others need no label or group.
+        reader = self if labels is None else replace(self, label=None, group=None)
+        for metric in others:
+            other = reader._matrix(data[metric], None)
+            order, note = matching_rows(first.source, other.source, [LABEL, GROUP])
+            if other.labels and [other.labels[row] for row in order] != first.labels:
+                raise InputError(f"{other.source.name} has other labels than {first.source.name}")
+            first.matrices[metric] = other.values[np.ix_(order, order)]
+            first.notes += [note, *other.notes]
+        return first
+
+    def _matrix(self, data: Data, labels: Data) -> _Dataset:
         """Read an input that has the distances between all points, as a square or as pairs."""
         if is_array_file(data):
             return self._array(data, labels, checked_square)
@@ -263,20 +296,17 @@ def read_points(
     reader = _DatasetReader(label, group, key, columns, ReadOptions(sheet, decimal, as_given))
     inputs, rng = listed(data), np.random.default_rng(checked_seed(seed))
     found, read = list[Example](), list[_Dataset]()
-    # `found` collects the examples, and `read` the inputs that they come from.
-    for index, (each, own_labels) in enumerate(with_labels(inputs, labels)):
-        dataset, matrices = _read(reader, each, own_labels)
-        _order_columns(dataset, next((own.columns for own in read if own.columns), []))
-        start = sum(len(own.values) for own in read)
+    for index, (each, own) in enumerate(with_labels(inputs, labels)):
+        dataset = (reader.matrices if isinstance(each, _Matrices) else reader.points)(each, own)
+        _order_columns(dataset, next((other.columns for other in read if other.columns), []))
+        start = sum(len(other.values) for other in read)
         # A page names the examples, and must not give away their folders.
         name = Path(dataset.source.name).name
         if len(inputs) > 1:
             name += f" (input {index + 1})"
         for suffix, rows, part in _split(dataset, subsample, examples, rng):
             with located(dataset.source.name + suffix):
-                found.append(example := _example(dataset, matrices, rows, as_given=as_given))
-            names = [] if matrices else _row_names(dataset.source.table, rows)
-            example._origin = Origin(name + suffix, names, start + np.array(rows))
+                found.append(example := dataset.example(rows, name + suffix, start))
             example.group = None if part is None else (index, part)
         read.append(dataset)
     # The options that a result keeps, so that `exactune apply` reads new files alike.
@@ -303,41 +333,6 @@ def read_distances(data: Data, **options: Any) -> ReadList[Distances]:
         raise InputError(f"each metric needs as many files as the others, but they have {counts}")
     sets = zip(*map(listed, given.values()), strict=True)
     return read_points([_Matrices(zip(given, own, strict=True)) for own in sets], **options)
-
-
-def _read(reader: _DatasetReader, data: Data, labels: Data) -> tuple[_Dataset, dict[str, Any]]:
-    """Read one input, and return it with any matrices by metric, all in the order of the first."""
-    if not isinstance(data, _Matrices):
-        return reader.points(data, labels), {}
-    metric, *others = data
-    first = reader.matrix(data[metric], labels)
-    matrices = {metric: first.values}
-    # A file of labels is matched to the first matrix only, so the others need no label or group.
-    other_reader = reader if labels is None else replace(reader, label=None, group=None)
-    for metric in others:
-        other = other_reader.matrix(data[metric], None)
-        order, note = matching_rows(first.source, other.source, [LABEL, GROUP])
-        if other.labels and [other.labels[row] for row in order] != first.labels:
-            raise InputError(f"{other.source.name} has other labels than {first.source.name}")
-        matrices[metric] = other.values[np.ix_(order, order)]
-        first.notes += [note, *other.notes]
-    return first, matrices
-
-
-def _example(dataset: _Dataset, matrices: Any, rows: list[int], *, as_given: bool) -> Example:
-    """Make an example of these rows: `Distances` if there are matrices, or else `Points`."""
-    labels = dataset.labels and [dataset.labels[row] for row in rows]
-    if own := {metric: square[np.ix_(rows, rows)] for metric, square in matrices.items()}:
-        return Distances(own, labels, as_given=as_given)
-    is_whole = len(rows) == len(dataset.values)
-    points = Points(dataset.values if is_whole else dataset.values[rows], labels, as_given=as_given)
-    points._column_names = dataset.columns
-    return points
-
-
-def _row_names(table: Table, rows: list[int]) -> Sequence[str]:
-    names = table.row_names()
-    return names if len(rows) == len(names) else [names[row] for row in rows]
 
 
 def _order_columns(dataset: _Dataset, earlier: list[str]) -> None:

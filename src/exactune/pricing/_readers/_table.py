@@ -249,8 +249,8 @@ class BuyerTable(Source):
         table = self.table
         values = table.floats(columns, as_printed=True, are_answers=are_answers)
         require_one_currency(table, columns)
-        if any(map(table.fractions, columns)):
-            entries = [table.fractions(c) or values[:, i].tolist() for i, c in enumerate(columns)]
+        if any(exact := [table.columns[column].fractions for column in columns]):
+            entries = [own or values[:, i].tolist() for i, own in enumerate(exact)]
             values = np.array(entries, dtype=object).T
         amounts = exact_amounts(values, lambda row, at: table.place(row, columns[at]))
         for column in columns:
