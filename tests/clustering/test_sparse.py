@@ -200,7 +200,7 @@ def test_one_run_scores_every_threshold(seed, loss):
     example = Distances(graph(rng, 80, 1)[2], labels, missing=1, as_given=True)
     result = et.tune(Linkage(["average:a"], cut="threshold", loss=loss), [example])
     problem = record_of(result).get_resampler().problem
-    heights, losses = problem.objective.rough_runs(problem).losses([1], 2)
+    heights, losses = problem.objective.rough_runs(problem)._stretches({"average:a": 1}, 2)
     merges = np.unique(linkage_matrix(result, example, params="optimum")[:, 2])
     scores = []
     for threshold in np.append(0, merges) + 1e-9:

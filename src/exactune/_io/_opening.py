@@ -81,14 +81,14 @@ class ReadOptions:
 
 def input_name(data: Data) -> str:
     """Return what messages call an input, and refuse one that can be no table."""
-    if not (is_path(data) or _is_in_memory(data)):
+    if not _may_be_a_table(data):
         kind = type(data).__name__
         raise InputError(f"a table is a file, a frame or a mapping of columns, not {kind}")
     return str(data) if is_path(data) else "the data frame"
 
 
-def _is_in_memory(data: Data) -> bool:
-    return isinstance(data, Mapping) or is_frame(data)
+def _may_be_a_table(data: Data) -> bool:
+    return is_path(data) or isinstance(data, Mapping) or is_frame(data)
 
 
 def named_inputs(data: Data) -> list[tuple[str | None, Data]]:
@@ -103,7 +103,7 @@ def named_inputs(data: Data) -> list[tuple[str | None, Data]]:
         return pairs
     values = list(data.values()) if isinstance(data, Mapping) else []
     are_arrays = values and all(getattr(own, "ndim", 0) == 2 for own in values)
-    if are_arrays or any(is_path(own) or _is_in_memory(own) for own in values):
+    if are_arrays or any(map(_may_be_a_table, values)):
         return [(str(name), own) for name, own in data.items()]
     return [(None, data)]
 

@@ -140,7 +140,6 @@ class Source:
         return role in self._roles
 
     def __getitem__(self, role: Role) -> int:
-        """Return the index of the column that has this role."""
         return self._roles[role]
 
     @property

@@ -41,7 +41,7 @@ _SETTING_WIDTH = 50
 
 @dataclass
 class Summary:
-    """What there is to say about one answer. The family's `introduce` and `describe` add to it.
+    """What there is to say about one answer. The family's `_presentation.py` adds to it.
 
     Settings go by their names in `cross_validate`, so the answer is `OPTIMUM`.
     """

@@ -196,7 +196,8 @@ class Points(Example):
     def _from_pickle(cls, plain: dict[str, Any]) -> Any:
         points = object.__new__(cls)
         points._coordinates, points._column_names = plain["coordinates"], plain["columns"]
-        points._frame_columns = plain.get("frame_columns")
+        if "frame_columns" in plain:
+            points._frame_columns = plain["frame_columns"]
         return points._take_labels(plain)
 
     def _positions(self, columns: slice | tuple[int | str, ...], metric: str) -> slice | list[int]:
@@ -355,7 +356,8 @@ class Distances(Example):
             block._relabel(codes)
             block.group = self.group
             # Each true pair between two blocks is counted once, in the later block.
-            block._pairs_across = sum(seen[code] for code in codes if code != UNLABELLED)
+            if across := sum(seen[code] for code in codes if code != UNLABELLED):
+                block._pairs_across = across
             seen.update(codes)
             blocks.append(block)
         return blocks
@@ -387,10 +389,10 @@ class Distances(Example):
     @classmethod
     def _from_pickle(cls, plain: dict[str, Any]) -> Any:
         distances = object.__new__(cls)
-        distances._matrices = plain["matrices"]
-        distances._pairs = ListedPairs(**plain["pairs"]) if "pairs" in plain else None
-        distances._is_a_block = plain.get("is_a_block", False)
-        distances._pairs_across = plain.get("pairs_across", 0)
+        # A default stays on the class, since a custom family knows an example by its attributes.
+        for key in plain.keys() & {"matrices", "pairs", "is_a_block", "pairs_across"}:
+            value = ListedPairs(**plain[key]) if key == "pairs" else plain[key]
+            setattr(distances, f"_{key}", value)
         return distances._take_labels(plain)
 
 

@@ -19,24 +19,19 @@ class ClusteringExporter(Exporter):
     def write(self, tool: str) -> Export:
         definition = cast(ClusteringDefinition, definition_of(self.family))
         export = super().write(tool)
-        if _fits_an_estimator(definition, self.setting):
+        model, tuned_on = definition.model, definition.tuned_on
+        # An estimator with given weights knows neither the sizes nor the columns of the examples.
+        needs_columns = tuned_on.frame_columns and model.metrics
+        needs_result = needs_columns or definition.clusterer.depends_on_size(self.setting)
+        if tuned_on.takes_points and not model.has_a_function and not needs_result:
             return replace(export, code=_estimator_code(definition, self.setting))
-        if definition.model.has_threshold:
+        if model.has_threshold:
             return export
         # A cut by count needs `n_clusters`, so add that to the generic call of `apply`.
         return replace(export, code=str(export.code).replace("data, ", "data, n_clusters=k, "))
 
 
 EXPORTER = ClusteringExporter
-
-
-def _fits_an_estimator(definition: ClusteringDefinition, setting: Setting) -> bool:
-    """Tell whether a `LinkageClustering` with these weights would cluster as `apply` does."""
-    model, tuned_on = definition.model, definition.tuned_on
-    # An estimator with given weights knows neither the sizes nor the columns of the examples.
-    needs_columns = tuned_on.frame_columns and model.metrics
-    needs_result = needs_columns or definition.clusterer.depends_on_size(setting)
-    return tuned_on.takes_points and not model.has_a_function and not needs_result
 
 
 def _estimator_code(definition: ClusteringDefinition, weights: Setting) -> str:

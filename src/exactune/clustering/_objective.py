@@ -252,7 +252,7 @@ class ClusteringObjective(MapObjective):
     def solves_folds(self, problem: Problem) -> bool:
         """A search by parts keeps nothing for the folds, and is slow to find good settings.
 
-        On very many examples that search does the work, as a long trial.
+        With very many examples, its trial alone would outlast a fold's share of the work.
         """
         has_long_trial = self._avoids_whole_maps and self.size > _MANY_MAPS
         return not (self._goes_by_parts or has_long_trial) and super().solves_folds(problem)

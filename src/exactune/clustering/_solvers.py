@@ -73,10 +73,11 @@ def _pools(examples: WeightedExamples, model: Model) -> tuple[_native.PooledLoss
     for key, own in members.items():
         # A pool has a weight, labelled points, true pairs, and true pairs to other blocks.
         counts = [(e.labelled, e.true_pairs, e.pairs_across) for e in (instances[i] for i in own)]
+        points, pairs, across = map(sum, zip(*counts, strict=True))
         if key is None:
             pools.append((sum(shares[i] for i in own), 1, 0, 0))
         else:
-            pools.append((shares[own[0]], *map(sum, zip(*counts, strict=True))))
+            pools.append((shares[own[0]], points, pairs, across))
     places = {key: place for place, key in enumerate(members)}
     return _native.PooledLoss(model.loss, pools), [places[key] for key in keys]
 

@@ -51,9 +51,9 @@ class RoughRuns:
         rows, counts = map(np.concatenate, zip(*found, strict=True))
         return np.repeat(np.arange(len(counts)), counts), rows
 
-    def losses(self, weights: Sequence[float], highest: float) -> tuple[Floats, Floats]:
-        """Return where each stretch up to `highest` starts, and its loss."""
-        indices, rows = self.steps(weights, highest)
+    def _stretches(self, setting: Setting, highest: float) -> tuple[Floats, Floats]:
+        """Return where each stretch up to `highest` starts under these weights, and its loss."""
+        indices, rows = self.steps([float(setting[name]) for name in self._names], highest)
         order = np.argsort(rows[:, 0], kind="stable")
         totals = np.cumsum((rows[:, 1:] * self._shares[indices, None])[order], axis=0)
         heights = rows[order, 0]
@@ -63,7 +63,7 @@ class RoughRuns:
     def mean_threshold(self, setting: Setting, temperature: float) -> float:
         """Return the mean of the allowed thresholds, each as likely as exp(-loss / temperature)."""
         low, high = map(as_float, _allowed_range(self._problem.space, setting))
-        heights, losses = self.losses([float(setting[name]) for name in self._names], high)
+        heights, losses = self._stretches(setting, high)
         ends = np.append(heights, high).clip(low, high)
         chances = np.diff(ends) * np.exp((losses.min() - losses) / temperature)
         return float(chances / chances.sum() @ (ends[1:] + ends[:-1]) / 2) if chances.any() else low
@@ -71,8 +71,7 @@ class RoughRuns:
     def with_best_threshold(self, problem: Problem, setting: Setting) -> Found:
         """`problem` may have another domain than the one that these runs were made for."""
         highest = as_float(_allowed_range(problem.space, setting)[1])
-        heights, losses = self.losses([float(setting[name]) for name in self._names], highest)
-        return Found(*_best_stretch(problem, setting, heights, losses))
+        return Found(*_best_stretch(problem, setting, *self._stretches(setting, highest)))
 
 
 def with_best_threshold(problem: Problem, examples: WeightedExamples, setting: Setting) -> Scored:
