@@ -2,10 +2,6 @@
 
 The template places images, paths, ticks and marks. The script gets the scores as `data`, so that
 it can show the one under the pointer.
-
-A view with `edges` is a line, drawn as steps. One without is a plane, drawn as an image: a
-rectangle if its panel has two `axes`, and a triangle of weights if it has three. Places (u, v) in a
-view run from 0 to 1, rightward and upward.
 """
 
 import base64

@@ -5,6 +5,7 @@ Matplotlib and Jinja are slow to load, so each function imports what it needs wh
 
 from __future__ import annotations
 
+import io
 from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING
@@ -32,9 +33,8 @@ def curve_figure(curve: Curve, axes: Axes | None) -> Figure:
 
 def curve_image(curve: Curve, kind: str) -> bytes:
     """Return the content of a file of the kind "png", "svg" or "pdf"."""
-    from exactune._report._plot import curve_file
-
-    return curve_file(curve, kind)
+    curve_figure(curve, None).savefig(content := io.BytesIO(), format=kind)
+    return content.getvalue()
 
 
 def page_html(picture: Picture, text: PageText) -> str:

@@ -170,8 +170,8 @@ class Mark(NamedTuple):
 class View:
     """A panel with its scores.
 
-    On a line, each score holds between two neighbouring `edges`. In a plane, the scores are pixels
-    by row from below, and NaN outside the space.
+    On a line, each score holds between two neighbouring `edges`. A plane has no edges: its scores
+    are pixels by row from below, and NaN outside the space.
     """
 
     panel: Panel

@@ -1,8 +1,4 @@
-"""Pictures and curves as matplotlib figures.
-
-A view with `edges` is a line, drawn as steps. One without is a plane, drawn as an image: a
-rectangle if its panel has two `axes`, and a triangle of weights if it has three.
-"""
+"""Pictures and curves as matplotlib figures."""
 
 import io
 import math
@@ -195,8 +191,3 @@ def plot_curve(curve: Curve, axes: Axes | None) -> Figure:
         axes.axvline(curve.mark[1], label=curve.mark[0], color="#d7191c", linestyle="--")
         axes.legend()
     return _figure_around(axes)
-
-
-def curve_file(curve: Curve, kind: str) -> bytes:
-    plot_curve(curve, None).savefig(content := io.BytesIO(), format=kind)
-    return content.getvalue()

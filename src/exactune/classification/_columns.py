@@ -57,12 +57,18 @@ class ColumnClasses(NamedTuple):
             for name, each in lone.items()
             if each.classes and ((is_text and len(each.titles[0]) > 1) or trends[name] < 0)
         }
-        # The class of the other lone scores. If the classes' order was given, it is the second.
-        usual = classes[1]
-        if order != classes and (untitled := [trends[name] for name in lone if name not in named]):
-            usual = _class_of_untitled(
-                untitled, classes, has_order=bool(order), as_given=predictions._as_given
-            )
+        # The other lone scores are for the second class if the classes' order was given, and else
+        # for the class that they rise with. If no order is known, a slight fall is in doubt.
+        usual, untitled = classes[1], [trends[name] for name in lone if name not in named]
+        if order != classes and sum(untitled) < 0:
+            if order or min(untitled) < -_CLEARLY:
+                usual = classes[0]
+            else:
+                refuse_doubt(
+                    f"it is not clear which of the classes {listing(classes)} the scores are for; "
+                    "list that one last, as classes= or --classes, or name the column after it",
+                    as_given=predictions._as_given,
+                )
         by_model |= {n: {"".join(each.titles): named.get(n, usual)} for n, each in lone.items()}
         return cls(classes, by_model)
 
@@ -71,8 +77,7 @@ class ColumnClasses(NamedTuple):
         predictions: Predictions,
         metric: Metric,
         who: str,
-        *,
-        needs_order: bool,
+        is_on_a_scale: bool,
         has_requirements: bool,
     ) -> list[Label]:
         """Return the classes in the order to tune with. Refuse if that matters and is unknown.
@@ -80,7 +85,7 @@ class ColumnClasses(NamedTuple):
         The order of an array's columns stays if it is the known order, or if no order is needed.
         Otherwise more than two classes take the known order, and so do two of which one is the
         positive class. In the other cases of two, the one that all lone scores are for goes last.
-        `who` names the family in a message.
+        `who` names the family in a message, and `is_on_a_scale` says that it needs an order.
         """
         listed, order, as_given = predictions._classes, predictions._order, predictions._as_given
         has_positive = metric.is_of_the_positive_class or has_requirements
@@ -93,7 +98,7 @@ class ColumnClasses(NamedTuple):
         if len(listed) == 2 and not has_positive:
             # A threshold then follows the scores, whatever the classes are called.
             order = None
-        if not needs_order:
+        if not (is_on_a_scale or metric.needs_order(len(listed))):
             order = listed
         elif order is None and len(listed) > 2:
             raise InputError(
@@ -201,38 +206,10 @@ def _trend(scores: Floats, places: NDArray[np.intp] | NDArray[np.bool_]) -> floa
     return float(x @ y / math.sqrt((x @ x) * (y @ y) / len(y)))
 
 
-def _class_of_untitled(
-    trends: Sequence[float], classes: Sequence[Label], *, has_order: bool, as_given: bool
-) -> Label:
-    """Return which of two classes the lone scores are for, where no title says so.
+def why_falling(scores: Floats, labels: Indices, classes: Sequence[Label], is_alone: bool) -> str:
+    """Say how a model's scores clearly run against the true classes, or return "" if they do not.
 
-    `trends` has each model's trend. The scores are taken to be for the class that they rise with.
-    A slight fall is in doubt, unless `has_order` says that the classes' order is known.
-    """
-    if sum(trends) >= 0:
-        return classes[1]
-    if has_order or min(trends) < -_CLEARLY:
-        return classes[0]
-    refuse_doubt(
-        f"it is not clear which of the classes {listing(classes)} the scores are for; list that "
-        "one last, as classes= or --classes, or name the column after it",
-        as_given=as_given,
-    )
-    return classes[1]
-
-
-def refuse_falling(
-    model: str,
-    scores: Floats,
-    labels: NDArray[np.intp],
-    classes: Sequence[Label],
-    *,
-    is_alone: bool,
-) -> None:
-    """Refuse a model whose scores clearly run against the true classes, as if in another order.
-
-    `model` names the model in words, and `is_alone` says that there is no other model. `scores` has
-    a number per row or a column per class, and `labels` has each row's class number.
+    The words follow "the scores of the model". `is_alone` says that there is no other model.
     """
 
     def falls(values: Floats, places: NDArray[Any]) -> bool:
@@ -244,14 +221,11 @@ def refuse_falling(
         )
 
     if scores.ndim == 1:
-        if falls(scores, labels):
-            refuse_doubt(
-                f"the scores of {model} fall along the classes {listing(classes)}, but must rise; "
-                "list the classes from lowest score to highest, as classes= or --classes, or turn "
-                "the scores round",
-                as_given=False,
-            )
-        return
+        reason = (
+            f"fall along the classes {listing(classes)}, but must rise; list the classes from "
+            "lowest score to highest, as classes= or --classes, or turn the scores round"
+        )
+        return reason if falls(scores, labels) else ""
     # Logits may have any number added to a whole row, so scores count from their row's mean.
     rows, count = scores.shape
     row_means = scores @ np.full(count, 1 / count)
@@ -260,9 +234,9 @@ def refuse_falling(
     # Only a column that is below its overall mean in its own class needs the slower test.
     for place in np.flatnonzero(np.bincount(labels, excess) < 0).tolist():
         if falls(scores[:, place] - row_means, labels == place):
-            refuse_doubt(
-                f"the scores of {model} for {classes[place]!r} are lower in that class than in "
-                "the others, like another class's; name each column after its class, or list "
-                "an array's columns as classes= or --classes",
-                as_given=False,
+            return (
+                f"for {classes[place]!r} are lower in that class than in the others, like another "
+                "class's; name each column after its class, or list an array's columns as classes= "
+                "or --classes"
             )
+    return ""

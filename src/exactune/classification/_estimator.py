@@ -229,7 +229,7 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
             sums = sums * np.array([threshold, 1 - threshold])
         elif not definition.names:
             sums = sums * np.array([float(setting[name]) for name in definition.space.names])
-        sums = sums[:, np.argsort(self._columns)]
+        sums = sums[:, np.argsort(definition.classes)]
         # `predict` settles ties by its own rule, so its class gets a slight lead.
         predicted = np.searchsorted(self.classes_, self._classify(scores))
         greatest = sums.max(axis=1)
@@ -273,17 +273,12 @@ class TunedClassifier(ClassifierMixin, BaseEstimator, Pickled):  # type: ignore[
     def _definition(self) -> ClassifierDefinition:
         return cast(ClassifierDefinition, definition_of(self.result_.family))
 
-    @property
-    def _columns(self) -> Indices:
-        """For each class in the order of tuning, its place in the sorted `classes_`."""
-        return np.searchsorted(self.classes_, self._definition.classes)
-
     def _scores(self, X: Any) -> dict[str, Any]:
         """Return each fitted estimator's scores, with the classes in the order of tuning."""
         check_is_fitted(self)
         method = "predict" if _are_regressors(self.estimators_) else "predict_proba"
         scores = {name: getattr(each, method)(X) for name, each in self.estimators_.items()}
-        return _in_order(scores, self._columns)
+        return _in_order(scores, np.searchsorted(self.classes_, self._definition.classes))
 
     def _classify(self, scores: dict[str, Any]) -> NDArray[Any]:
         return np.asarray(self.result_.apply(scores, params=self.params), self.classes_.dtype)

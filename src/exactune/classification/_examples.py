@@ -116,15 +116,17 @@ class Predictions(Pickled):
         as_given: bool = False,
     ) -> None:
         # `_index` is the rows' pandas index, if any, by which other pandas input is put in order.
-        self.reading, self._as_given, self._index = Reading(), as_given, _index_of(scores)
-        labels = in_row_order(labels, self._index, "labels", as_given=as_given)
-        self._index = row_index(labels) if self._index is None else self._index
+        by_model = _by_model(scores)
+        index = next((i for i in map(row_index, by_model.values()) if i is not None), None)
+        labels = in_row_order(labels, index, "labels", as_given=as_given)
+        self._index = row_index(labels) if index is None else index
+        self.reading, self._as_given = Reading(), as_given
         if labels is None:
             self._classes = checked_classes([] if classes is None else classes)
             self._labels: Indices = np.empty(0, np.intp)
         else:
             self._classes, self._labels = numbered(labels, classes)
-        self._outputs = _outputs_of(scores, self._classes, as_given=as_given)
+        self._outputs = _outputs_of(by_model, self._classes, index, as_given)
         if labels is not None and len(self) != len(self._labels):
             raise InputError(
                 f"there are {len(self._labels):,} labels for {len(self):,} rows of scores"
@@ -170,7 +172,7 @@ class Predictions(Pickled):
             restored._order = plain["order"]
         else:
             # An earlier format has bare scores, and only says whether the classes are in order.
-            restored._outputs = _outputs_of(plain["scores"], classes)
+            restored._outputs = _outputs_of(_by_model(plain["scores"]), classes, None, False)
             restored._order = classes if plain["is_ordered"] else natural_order(classes)
         restored._classes, restored._labels, restored._index = classes, plain["labels"], None
         restored._as_given = plain.get("as_given", False)
@@ -197,11 +199,11 @@ def as_predictions(examples: object) -> Predictions:
 
 
 def _outputs_of(
-    scores: Scores, classes: Sequence[Label], *, as_given: bool = False
+    by_model: Mapping[str, ArrayLike], classes: Sequence[Label], index: Any, as_given: bool
 ) -> dict[str, Output]:
-    """Return each model's scores as finite floats, with the class of each column."""
-    outputs, index = {}, _index_of(scores)
-    for name, given in _by_model(scores).items():
+    """Return each model's scores as finite floats, in the order of any pandas `index`."""
+    outputs = {}
+    for name, given in by_model.items():
         with located(f"the scores of {name!r}" if name else "the scores"):
             ordered = in_row_order(given, index, "scores", as_given=as_given)
             outputs[name] = _output(ordered, classes, as_given)
@@ -263,9 +265,3 @@ def _numbers_and_titles(
         if named != {None} and (missing := [each for each in classes if each not in named]):
             raise InputError(f"there is no column for {listing(missing)} among {listing(titles)}")
     return table.floats(columns), titles
-
-
-def _index_of(scores: Scores) -> Any:
-    """Return the first pandas index among the models' scores, or None."""
-    indexes = map(row_index, _by_model(scores).values())
-    return next((index for index in indexes if index is not None), None)

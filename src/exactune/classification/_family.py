@@ -59,6 +59,8 @@ class ClassifierDefinition(Definition):
     # The baselines' names, which no model may have.
     reserved: Sequence[str] = (EQUAL, "baseline")
     usual_baselines: Sequence[str] = (EQUAL,)
+    # Whether the classes lie along one score, so that their order matters under any metric.
+    is_on_a_scale = False
 
     def __init__(self, names: Iterable[str] | None, metric: MetricLike) -> None:
         # The models that get a weight each. There are none for class weights or cuts on one model.
@@ -84,14 +86,6 @@ class ClassifierDefinition(Definition):
     def problem_for(self, scores: AlignedScores, request: Request, goal: Goal) -> Problem:
         """Do the rest of `prepare`, once the classes are decided."""
 
-    @abstractmethod
-    def space_for_classes(self) -> Space:
-        """Return the parameters and their ranges, once the classes are decided."""
-
-    def needs_order(self, classes: int) -> bool:
-        """Say whether the result depends on the order of this many classes."""
-        return self.metric.needs_order(classes)
-
     def example_name(self, examples: Any, index: int) -> str:
         return f"row {index}"
 
@@ -110,15 +104,10 @@ class ClassifierDefinition(Definition):
         if self.classes:
             return self
         columns = ColumnClasses.of(self._in_use(predictions._outputs), predictions)
-        decided = copy.copy(self)
-        needs_order = self.needs_order(len(predictions._classes))
         classes = columns.ordered(
-            predictions,
-            self.metric,
-            repr(self),
-            needs_order=needs_order,
-            has_requirements=has_requirements,
+            predictions, self.metric, repr(self), self.is_on_a_scale, has_requirements
         )
+        decided = copy.copy(self)
         decided.restore_decided({"classes": classes, **columns.as_plain()})
         return decided
 
@@ -180,14 +169,10 @@ class ClassifierDefinition(Definition):
         rest later.
         """
         if self.classes:
-            return self.setting_for_classes(params, what)
+            return super().checked_setting(params, what)
         if not isinstance(params, Mapping):
             raise InputError(f"{what} must be a dictionary by parameter name, not {params!r}")
         return {name: exact(value, f"{name!r} in {what}") for name, value in params.items()}
-
-    def setting_for_classes(self, params: Mapping[str, Number], what: str) -> Setting:
-        """Do the work of `checked_setting`, once the classes are decided."""
-        return super().checked_setting(params, what)
 
     def sections(self, resampler: Resampler, settings: PageSettings) -> list[Section]:
         """Return a confusion matrix for each setting."""
@@ -222,14 +207,12 @@ class ClassifierDefinition(Definition):
         return cls(settings["names"], Metric.argument_from(settings["metric"]))
 
     def decided(self) -> dict[str, Any]:
-        """Return what was taken from the predictions, as JSON values for `restore_decided`."""
         return {"classes": self.classes, **self.columns.as_plain()} if self.classes else {}
 
     def restore_decided(self, decided: dict[str, Any]) -> None:
         self.classes = checked_classes(decided["classes"])
         self.columns = ColumnClasses.from_plain(decided, self.classes)
         self.metric = self.metric.for_classes(self.classes)
-        self.space = self.space_for_classes()
 
     @classmethod
     def from_pickle(cls, plain: dict[str, Any]) -> Self:
@@ -246,8 +229,9 @@ class ClassifierDefinition(Definition):
 class ArgmaxDefinition(ClassifierDefinition):
     """The definition of a blend if it has the models' names, and otherwise of class weights."""
 
-    def space_for_classes(self) -> Space:
-        return Space.simplex(self.names or map(str, self.classes))
+    def restore_decided(self, decided: dict[str, Any]) -> None:
+        super().restore_decided(decided)
+        self.space = Space.simplex(self.names or map(str, self.classes))
 
     def rule(self, scores: dict[str, Floats]) -> ArgmaxRule:
         return ArgmaxRule(scores, len(self.classes), self.space.names, is_a_blend=bool(self.names))
@@ -325,6 +309,7 @@ class CutPointsDefinition(ClassifierDefinition):
 
     reserved = (*ClassifierDefinition.reserved, ROUNDING)
     usual_baselines = (ROUNDING,)
+    is_on_a_scale = True
     # Weighted scores are rounded to this many decimals. The first predictions may raise it.
     decimals = LEAST_DECIMALS
 
@@ -337,41 +322,35 @@ class CutPointsDefinition(ClassifierDefinition):
     def cuts(self) -> list[str]:
         return [f"cut{number}" for number in range(1, len(self.classes))]
 
-    def needs_order(self, classes: int) -> bool:
-        return True
-
     def for_predictions(self, predictions: Predictions, *, has_requirements: bool) -> Self:
         decided = super().for_predictions(predictions, has_requirements=has_requirements)
         if self.names and decided is not self:
-            decided.decimals = decimals_for(
-                decided.rule(decided.aligned(predictions).by_model).table
-            )
+            rule = decided.rule(decided.aligned(predictions).by_model)
+            decided.decimals = decimals_for(rule.table)
         return decided
 
     def decided(self) -> dict[str, Any]:
-        return super().decided() | (
-            {"decimals": self.decimals} if self.decimals > LEAST_DECIMALS else {}
-        )
+        own = {"decimals": self.decimals} if self.decimals > LEAST_DECIMALS else {}
+        return super().decided() | own
 
     def restore_decided(self, decided: dict[str, Any]) -> None:
         super().restore_decided(decided)
         self.decimals = decided.get("decimals", LEAST_DECIMALS)
         if type(self.decimals) is not int or not LEAST_DECIMALS <= self.decimals <= MOST_DECIMALS:
             raise ValueError("no cut points have these decimals")
-
-    def space_for_classes(self) -> Space:
         weights = Space.simplex(self.names) if self.names else Space.box()
         # Each constraint says that a cut minus the next one is at most 0.
         in_order = [({low: 1, high: -1}, "<=", 0) for low, high in pairwise(self.cuts)]
-        return narrowed(with_ranges(weights, dict.fromkeys(self.cuts, _ANYWHERE)), None, in_order)
+        with_cuts = with_ranges(weights, dict.fromkeys(self.cuts, _ANYWHERE))
+        self.space = narrowed(with_cuts, None, in_order)
 
-    def setting_for_classes(self, params: Mapping[str, Number], what: str) -> Setting:
-        named = by_name(self.space.names, params, what)
+    def checked_setting(self, params: Mapping[str, Number], what: str) -> Setting:
+        named = by_name(self.space.names, params, what) if self.classes else {}
         given = [(n, exact(named[n], f"{n!r} in {what}")) for n in self.cuts if n in named]
         for (name, value), (next_name, next_value) in pairwise(given):
             if value > next_value:
                 raise InputError(f"{name} is above {next_name} in {what}; give rising cuts")
-        return super().setting_for_classes(params, what)
+        return super().checked_setting(params, what)
 
     def rule(self, scores: dict[str, Floats]) -> CutRule:
         return CutRule(scores, self.names, self.cuts, self.decimals)

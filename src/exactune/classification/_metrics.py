@@ -23,7 +23,7 @@ from exactune._errors import InputError, LimitError, listing
 from exactune._io import is_frame
 from exactune._numbers import Floats, as_float, as_integer_rows, as_text, exact, from_text, to_text
 from exactune._report import ScoreStyle
-from exactune._solve import OutcomeTerms, Requirement
+from exactune._solve import Requirement
 from exactune.classification._classes import Indices, Label, naming_of
 
 MetricLike: TypeAlias = str | ArrayLike | Mapping[Any, Mapping[Any, Any]]
@@ -304,14 +304,6 @@ class GroundTruth:
     def score(self, predicted: Indices) -> Fraction:
         return self.metric.exact(self.confusion(predicted))
 
-    def outcome(self, name: str, predicted: Indices) -> OutcomeTerms:
-        cells = 2 * self.labels + predicted
-        return OutcomeTerms(*(np.take(table, cells) for table in OUTCOMES[name]))
-
-    def score_of(self, merit: Fraction) -> Fraction:
-        """Turn the value that native code maximises into the score, which negates a cost."""
-        return merit if self.metric.is_maximised else -merit
-
     @cached_property
     def shares(self) -> Floats:
         """The rows' weights as floats that add up to 1."""
@@ -325,9 +317,7 @@ class GroundTruth:
     @cached_property
     def totals(self) -> list[int]:
         """The weight of each true class."""
-        totals = np.zeros(self.classes, dtype=self.weights.dtype)
-        np.add.at(totals, self.labels, self.weights)
-        return list(totals.tolist())
+        return list(self.confusion(self.labels).diagonal().tolist())
 
     @cached_property
     def native(self) -> _native.Metric:

@@ -1,8 +1,6 @@
 """The command `exactune alignment`, which tunes an aligner's costs on reference alignments.
 
-It turns its options into an `Aligner`, reads the pairs, and leaves the search and the printing to
-the shared `Tuner`. With --pair it tunes nothing, and lists the alignments of two sequences that
-some choice of costs makes optimal.
+With --pair it tunes nothing, and lists two sequences' alignments that some costs make optimal.
 """
 
 import os

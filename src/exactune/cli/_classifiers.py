@@ -1,8 +1,6 @@
 """The commands `exactune cuts` and `exactune blend`, which tune how predictions become classes.
 
-`cuts` takes one predicted number per row and model, and `blend` one per class. They share all their
-options. `family_for` picks the family that fits the predictions, and the shared `Tuner` searches
-and prints.
+`cuts` takes one predicted number per row and model, and `blend` one per class.
 """
 
 from collections.abc import Sequence

@@ -1,8 +1,4 @@
-"""The command `exactune items`, which finds the most profitable price for each item or bundle.
-
-It reads what the buyers would pay and any rivals' prices, and builds an `ItemPrices`. The options
-that it shares with `exactune tariff` arrive as `PriceOptions`, which also runs the search.
-"""
+"""The command `exactune items`, which finds the most profitable price for each item or bundle."""
 
 from collections.abc import Sequence
 from fractions import Fraction

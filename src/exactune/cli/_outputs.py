@@ -88,7 +88,8 @@ def check_outputs(context: click.Context) -> None:
         with located(place := f"{option.opts[0]} {path}"):
             if not is_stream(path):
                 outputs[place] = path
-                _refuse_to_overwrite(path, inputs)
+                for source in (each for each in inputs if _are_one_file(path, each)):
+                    raise InputError(f"it would overwrite the input {source}; choose another name")
             try:
                 option.type.check(path)
             # Before Python 3.13, a circle of links raises RuntimeError.
@@ -130,12 +131,6 @@ def _inputs(context: click.Context) -> Iterator[Path]:
             yield path
             if os.path.isdir(path) and os.access(path, os.R_OK):
                 yield from path.iterdir()
-
-
-def _refuse_to_overwrite(path: Path, inputs: Collection[Path]) -> None:
-    for source in inputs:
-        if _are_one_file(path, source):
-            raise InputError(f"it would overwrite the input {source}; choose another name")
 
 
 def _are_one_file(first: Path, second: Path) -> bool:

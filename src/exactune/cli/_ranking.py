@@ -1,8 +1,7 @@
 """The command `exactune ranking`, which tunes the weights that fuse several search rankings.
 
 A *run* is one retriever's scored documents for each query, and the *qrels* are the judgments of
-their relevance. The command reads both, builds a `Fusion` for each --normalize or else for
-min-max and for ranks, and leaves the search and the printing to the shared `Tuner`.
+their relevance.
 """
 
 from collections.abc import Sequence

@@ -1,8 +1,4 @@
-"""The command `exactune rescore`, which tunes the weights that choose among lists of candidates.
-
-The command reads the candidates, builds a `Rescoring`, and leaves the search and the printing to
-the shared `Tuner`.
-"""
+"""The command `exactune rescore`, which tunes the weights that choose among lists of candidates."""
 
 from collections.abc import Sequence
 from fractions import Fraction

@@ -1,9 +1,6 @@
 """The command `exactune tariff`, which finds the most profitable fee and price per unit.
 
 A *menu* offers several such tariffs, and a tariff's *allowance* is the units that its fee includes.
-The command reads the buyers and any rivals, and builds a `Tariff` for each --menu and --included.
-The options that it shares with `exactune items` arrive as `PriceOptions`, which also runs the
-search.
 """
 
 from collections.abc import Callable, Sequence

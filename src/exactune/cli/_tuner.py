@@ -50,7 +50,6 @@ from exactune.cli._values import (
     parse_requirements,
     parse_setting,
 )
-from exactune.geometry.internal import Range
 
 _Choice = TypeVar("_Choice")
 _CONNECTION_SECONDS = 5
@@ -254,10 +253,11 @@ class Tuner:
     def options(self, *families: Family) -> dict[str, Any]:
         """Return the keyword arguments of `tune` and `compare`."""
         names = parameter_names(families)
+        ranges = assignments(self.range, "--range", names)
         offsets = {name: self.offsets[name] for name in names if name in self.offsets}
         return {
             "baseline": self._baseline(families),
-            "limits": self.limits(*families),
+            "limits": {name: parse_range(ends, "--range") for name, ends in ranges.items()},
             "require": parse_requirements(self.require, "--require"),
             "step": self._steps(names),
             "offset": offsets or 0,
@@ -276,10 +276,6 @@ class Tuner:
         limits = map(options.pop, ["time_limit", "memory_limit", "cache"])
         # The two Nones are the examples' weights and the choice of a progress bar.
         return Request(examples, None, Runner(options.pop("n_jobs"), None, *limits), **options)
-
-    def limits(self, *families: Family) -> dict[str, Range]:
-        given = assignments(self.range, "--range", parameter_names(families))
-        return {name: parse_range(ends, "--range") for name, ends in given.items()}
 
     def setting_at(self, family: Family) -> Setting:
         """Return the setting that --at gives."""

@@ -11,7 +11,6 @@ from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 
@@ -29,7 +28,7 @@ from exactune._solve import (
     cached_by_weights,
 )
 from exactune.classification._classes import Indices
-from exactune.classification._columns import AlignedScores, refuse_falling
+from exactune.classification._columns import AlignedScores, why_falling
 from exactune.classification._examples import model_in_words
 from exactune.classification._metrics import GroundTruth, Metric
 from exactune.classification._rules import ArgmaxRule, CutRule
@@ -77,12 +76,9 @@ class ClassifierObjective(UndecidedObjective):
         weights = in_row_order(request.weights, self.examples._index, "weights")
         groups = in_row_order(request.groups, self.examples._index, "groups")
         problem = Problem.of(self, domain, replace(request, weights=weights, groups=groups))
-        # The rows whose weight is above 0.
-        counted = self.truth(problem).counted
+        truth = self.truth(problem)
         if not self._is_trusted:
-            # A slice saves copying the scores.
-            rows = slice(None) if len(counted) == self.size else counted
-            self._refuse_falling_models(rows)
+            self._refuse_falling_models(truth.counted)
         if goal is Goal.TUNE:
             self._refuse_untunable(problem)
         return problem
@@ -104,20 +100,21 @@ class ClassifierObjective(UndecidedObjective):
                 f"{requirement} cannot be meant"
             )
 
-    def _refuse_falling_models(self, rows: Any) -> None:
+    def _refuse_falling_models(self, counted: Indices) -> None:
         """Refuse models whose scores on these rows run against the classes.
 
         A rare one among many is taken for a bad model and not for a mistake, and gets no weight.
         """
-        labels, is_alone, refusals = self.labels[rows], len(self.by_model) == 1, []
-        for name, scores in self.by_model.items():
-            try:
-                model = model_in_words(name)
-                refuse_falling(model, scores[rows], labels, self.classes, is_alone=is_alone)
-            except InputError as refusal:
-                refusals.append(refusal)
-        if len(refusals) * _MODELS_PER_BAD_ONE > len(self.by_model):
-            raise refusals[0]
+        # A slice saves copying the scores.
+        rows = slice(None) if len(counted) == self.size else counted
+        labels, is_alone = self.labels[rows], len(self.by_model) == 1
+        doubts = [
+            f"the scores of {model_in_words(name)} {reason}"
+            for name, scores in self.by_model.items()
+            if (reason := why_falling(scores[rows], labels, self.classes, is_alone))
+        ]
+        if len(doubts) * _MODELS_PER_BAD_ONE > len(self.by_model):
+            refuse_doubt(doubts[0], as_given=False)
 
     @abstractmethod
     def _refuse_untunable(self, problem: Problem) -> None:
@@ -175,5 +172,4 @@ class ClassifierObjective(UndecidedObjective):
         return self.metric.slopes(means.reshape(len(self.classes), -1)).ravel()
 
     def ideal(self, problem: Problem) -> Fraction:
-        truth = self.truth(problem)
-        return truth.score_of(truth.native.ideal_merit())
+        return problem.loss(-self.truth(problem).native.ideal_merit())

@@ -62,22 +62,20 @@ class ArgmaxObjective(ClassifierObjective):
                 "they are logits, apply a softmax first",
                 as_given=self.as_given,
             )
-        if not self.rule.is_a_blend:
-            self._refuse_unweighable(*tables.values())
-
-    def _refuse_unweighable(self, table: Floats) -> None:
-        """Refuse scores that a class's weight cannot raise: negative ones, or ones rounded to 0."""
+        if self.rule.is_a_blend:
+            return
+        # A class's weight cannot raise scores that are negative, or that are rounded to 0.
+        (table,) = tables.values()
         if table.min() < -_SLACK:
             refuse_doubt(
                 "the model has negative scores, which a greater weight lowers; if they are logits, "
                 "apply a softmax first",
                 as_given=self.as_given,
             )
-        labels, count = self.labels, len(self.classes)
-        rows = np.arange(self.size)
+        labels, rows = self.labels, np.arange(self.size)
         is_rounded_away = (table[rows, labels] > 0) & (self.rule.table[0, labels, rows] == 0)
-        lost = np.bincount(labels, is_rounded_away, count)
-        for place in np.flatnonzero(2 * lost > np.bincount(labels, minlength=count))[:1]:
+        lost = np.bincount(labels, is_rounded_away, classes)
+        for place in np.flatnonzero(2 * lost > np.bincount(labels, minlength=classes))[:1]:
             refuse_doubt(
                 f"most rows of the class {self.classes[place]!r} have a score for it "
                 f"that is lost beside their largest, at {ARGMAX_DIGITS} digits; calibrate the "

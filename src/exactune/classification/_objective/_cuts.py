@@ -78,9 +78,10 @@ _WORK_PER_ROW, _WORK_PER_PLACE = 1e-7, 3e-6
 def best_cuts(
     truth: GroundTruth, values: ExactScores, allowed: CutSpace, check: Check
 ) -> tuple[list[Fraction], Fraction]:
-    """Return the best cuts and their metric. Rows with equal scores stay in one class.
+    """Return the best cuts and their merit, which is the score or minus a cost.
 
-    Where no cut meets the requirements, the metric is that of `UNMET_MERIT`.
+    Rows with equal scores stay in one class. If no cut meets the requirements, the merit is
+    `UNMET_MERIT`.
     """
     # The keys are numbers that sort as the scores do, and `least_keys` turns cuts into keys.
     rows = values.order[(truth.weights > 0)[values.order]]
@@ -105,7 +106,7 @@ def best_cuts(
     cuts = (
         allowed.place_cut(c, number(p - 1), number(p)) for c, p in enumerate(places[found].tolist())
     )
-    return list(accumulate(cuts, max)), truth.score_of(merit)
+    return list(accumulate(cuts, max)), merit
 
 
 def _places_of_multiples(
@@ -177,16 +178,13 @@ class CutObjective(ClassifierObjective):
         if is_coarse.mean(axis=0).max() < _FEW:
             return
 
-        def least_loss(scores: Floats) -> Fraction:
-            """Return the best loss of any model alone, or of their mean, with the best cuts."""
-            plain = map(ExactScores, [*scores.T, scores.mean(axis=1)])
-            found = (
-                best_cuts(self.truth(problem), each, self._allowed, never_stop)[1] for each in plain
-            )
-            return min(self.algorithm.sign * score for score in found)
+        def best_merit(scores: Floats) -> Fraction:
+            """Return the merit of the best model alone, or of their mean, with the best cuts."""
+            truth, plain = self.truth(problem), map(ExactScores, [*scores.T, scores.mean(axis=1)])
+            return max(best_cuts(truth, each, self._allowed, never_stop)[1] for each in plain)
 
         rounded = self.rule.whole * unit
-        if least_loss(np.where(is_coarse, table, rounded)) < least_loss(rounded):
+        if best_merit(np.where(is_coarse, table, rounded)) > best_merit(rounded):
             refuse_doubt(
                 f"the best cuts lie among scores below {_COARSE * unit:.0e}, which a weighted mean "
                 f"with others up to {np.abs(table).max():.2g} cannot keep apart; tune on their "
@@ -207,12 +205,12 @@ class CutObjective(ClassifierObjective):
     def with_best_cuts(self, problem: Problem, weights: Setting, check: Check) -> Scored | None:
         """Add the best cuts to the models' weights. Return None if all fail a requirement."""
         check()
-        truth = self.truth(problem)
-        cuts, score = best_cuts(truth, self.rule.values(weights), self._allowed, check)
-        if score == truth.score_of(Fraction(UNMET_MERIT)):
+        values = self.rule.values(weights)
+        cuts, merit = best_cuts(self.truth(problem), values, self._allowed, check)
+        if merit == UNMET_MERIT:
             return None
         own = {name: weights[name] for name in self.rule.names}
-        return Scored(own | dict(zip(self.rule.cuts, cuts, strict=True)), score)
+        return Scored(own | dict(zip(self.rule.cuts, cuts, strict=True)), problem.loss(-merit))
 
     def score(self, problem: Problem, setting: Setting) -> Fraction:
         # Only the profile may leave the cuts out. In a user's setting, that is a mistake.
@@ -242,8 +240,9 @@ class CutObjective(ClassifierObjective):
         return best
 
     def outcomes(self, problem: Problem, setting: Setting) -> dict[str, OutcomeTerms]:
-        truth, predicted = self.truth(problem), self.rule.predict(self.completed(problem, setting))
-        return {each.name: truth.outcome(each.name, predicted) for each in problem.requirements}
+        cells = 2 * self.labels + self.rule.predict(self.completed(problem, setting))
+        names = (each.name for each in problem.requirements)
+        return {n: OutcomeTerms(*(np.take(table, cells) for table in OUTCOMES[n])) for n in names}
 
     def aimed_at(self, name: str, direction: int) -> "CutObjective":
         aimed = copy.copy(self)
@@ -260,8 +259,9 @@ class CutObjective(ClassifierObjective):
         """
         if [each[:2] for each in problem.requirements] != [("precision", 1)]:
             return setting
-        flagged = self.truth(problem).outcome("flagged", self.rule.predict(setting))
-        fewer = Requirement("flagged", -1, _SAFER_SHARE * flagged.value(problem.weights))
+        confusion = self.truth(problem).confusion(self.rule.predict(setting))
+        flagged = Metric.of_outcome("flagged", 1).exact(confusion)
+        fewer = Requirement("flagged", -1, _SAFER_SHARE * flagged)
         strict = replace(problem, requirements=(*problem.requirements, fewer))
         found = self.with_best_cuts(strict, setting, problem.runner.check)
         return found.setting if found else setting
@@ -299,13 +299,9 @@ class CutObjective(ClassifierObjective):
             best = self.with_best_cuts(problem, problem.reduced.setting(()), problem.runner.check)
             if best is None:
                 return Solution(self.algorithm.sign * math.inf)
-            cuts = zip(
-                [best.setting[name] for name in self.rule.cuts], self._allowed.ranges, strict=True
-            )
-            is_inside = self._allowed.step is None and all(
-                low < x < high for x, (low, high) in cuts
-            )
-            return replace(Solution.at(best), is_inside_a_cell=is_inside)
+            ranges = zip(self.rule.cuts, self._allowed.ranges, strict=True)
+            is_inside = all(low < best.setting[name] < high for name, (low, high) in ranges)
+            return replace(Solution.at(best), is_inside_a_cell=is_inside and not self._allowed.step)
 
         return DirectSolver(self.ideal(problem), cuts_alone)
 
@@ -427,8 +423,8 @@ class CutObjective(ClassifierObjective):
             below = [sums[np.searchsorted(own, block)] for own, sums in cumulative]
             return truth.metric.floats(np.diff(np.stack(below, axis=1), axis=2))
 
-        size = max(BLOCK_ENTRIES // truth.classes**2, 1)
-        return np.concatenate([scores(ends[at : at + size]) for at in range(0, len(ends), size)])
+        blocks = np.array_split(ends, len(ends) * truth.classes**2 // BLOCK_ENTRIES + 1)
+        return np.concatenate(list(map(scores, blocks)))
 
     def jumps(self, problem: Problem) -> Floats | None:
         """Return where the score can change, for one cut on one model: at the rows' scores."""
