@@ -14,6 +14,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from fractions import Fraction
+from itertools import count
 from numbers import Integral, Rational, Real
 from typing import NamedTuple, TypeAlias
 
@@ -132,6 +133,18 @@ def power_of_ten(size: Fraction | float) -> Fraction:
     guess = Fraction(10) ** math.floor(math.log10(top) - math.log10(bottom) + 1e-6)
     # The logarithms are rounded. A float such as 1e-7 is also a hair below its power of ten.
     return guess if guess * bottom * 10**15 <= top * (10**15 + 1) else guess / 10
+
+
+def short_decimal(low: Fraction, high: Fraction) -> Fraction:
+    """Return the shortest decimal in the middle half of a range."""
+    middle, width = (low + high) / 2, high - low
+    if not width:
+        return middle
+    # `bits` is about log2(width), so the first rounding that is tried is coarser than the width.
+    bits = width.numerator.bit_length() - width.denominator.bit_length()
+    roundings = (round(middle, n) for n in count(-math.ceil(bits * math.log10(2)) - 1))
+    least, most = middle - width / 4, middle + width / 4
+    return next(each for each in roundings if least <= each <= most)
 
 
 def as_float(number: Fraction | float) -> float:

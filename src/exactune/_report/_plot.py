@@ -3,18 +3,20 @@
 import io
 import math
 import textwrap
+from fractions import Fraction
+from itertools import pairwise
 from typing import Any, Literal
 
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
 from exactune._errors import InputError
+from exactune._numbers import short_decimal
 from exactune._report._content import Curve, tick_label
 from exactune._report._picture import Bars, Picture, View, colours_of
 
@@ -118,7 +120,9 @@ def _draw_steps(axes: Axes, view: View, picture: Picture) -> None:
 
 def _draw_colour_bar(planes: list[Axes], picture: Picture) -> None:
     colours, norm = colours_of(picture)
-    ticks = _ticks_of(norm)
+    # Each of some equal stretches of the bar gets a tick at a short number.
+    ends = np.unique(norm.inverse(np.linspace(0, 1, _TICKS + 1)))
+    ticks = [float(short_decimal(*each)) for each in pairwise(map(Fraction, ends))]
     scale, label = ScalarMappable(norm, colours), picture.style.overall_name
     bar = planes[0].figure.colorbar(scale, ax=planes, label=label)
     bar.set_ticks(ticks, labels=[tick_label(tick, picture.style.is_a_share) for tick in ticks])
@@ -163,22 +167,6 @@ def _draw_marks(axes: Axes, view: View, picture: Picture) -> list[Line2D]:
         style |= {"ls": "", "label": name, "mec": "black", "clip_on": False}
         lines += axes.plot(float(x), float(y), **style)
     return lines
-
-
-def _ticks_of(norm: Normalize) -> list[float]:
-    """Cut the colour bar into equal stretches, and return a short number in every other one."""
-    ends = np.sort(norm.inverse(np.linspace(0, 1, 2 * _TICKS)))
-    return [
-        _shortest_between(low, high) for low, high in ends.reshape(-1, 2).tolist() if low < high
-    ]
-
-
-def _shortest_between(low: float, high: float) -> float:
-    """Return a number between two others that has as few digits as can be."""
-    digits = -math.floor(math.log10(high - low)) - 1
-    while not low <= (number := round((low + high) / 2, digits)) <= high:
-        digits += 1
-    return number
 
 
 def plot_curve(curve: Curve, axes: Axes | None) -> Figure:

@@ -8,9 +8,10 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from itertools import accumulate, count
+from itertools import accumulate
 
 from exactune._errors import InputError
+from exactune._numbers import power_of_ten, short_decimal
 from exactune._solve import Domain, Goal, Request, undecided_domain
 from exactune.classification._rules import CutRule
 from exactune.geometry.internal import (
@@ -59,7 +60,7 @@ class CutSpace:
         low, high = self._rule.score_range
         spread = high - low or abs(high) or 1
         # The range's ends are multiples of the step, or of a power of ten well below the spread.
-        unit = Fraction(10) ** (math.floor(math.log10(spread) if spread > 1e-300 else -300) - 1)
+        unit = power_of_ten(max(spread, 1e-300)) / 10
         if step is not None:
             named = step if isinstance(step, Mapping) else dict.fromkeys(cuts, step)
             stepped = [name for name in cuts if name in named]
@@ -111,12 +112,12 @@ class CutSpace:
         high = high if above is None else min(high, above)
         if self.step:
             return (low + high // self.step * self.step) / 2 // self.step * self.step
-        place = _short_decimal(low, high)
+        place = short_decimal(low, high)
         if below is not None and float(place) == float(below):
             # Between neighbouring floats, the cut must round to the upper one to part them.
             upper = Fraction(math.nextafter(float(below), math.inf))
             if (halfway := (Fraction(float(below)) + upper) / 2) < high:
-                return _short_decimal(halfway, high)
+                return short_decimal(halfway, high)
         return place
 
 
@@ -132,15 +133,3 @@ def _in_rising_order(ranges: Sequence[Range], step: Fraction | None) -> list[Ran
         among = " among the multiples of the step" if step else ""
         raise InputError(f"the limits leave no cuts in rising order{among}; loosen them")
     return tight
-
-
-def _short_decimal(low: Fraction, high: Fraction) -> Fraction:
-    """Return the shortest decimal in the middle half of a range."""
-    middle, width = (low + high) / 2, high - low
-    if not width:
-        return middle
-    # `bits` is about log2(width), so the first rounding that is tried is coarser than the width.
-    bits = width.numerator.bit_length() - width.denominator.bit_length()
-    roundings = (round(middle, n) for n in count(-math.ceil(bits * math.log10(2)) - 1))
-    least, most = middle - width / 4, middle + width / 4
-    return next(each for each in roundings if least <= each <= most)
