@@ -209,6 +209,21 @@ def test_one_run_scores_every_threshold(seed, loss):
     assert (result.status, result.score) == ("optimal", min(scores))
 
 
+@pytest.mark.parametrize("loss", ["hamming", "pooled_pair_f1"])
+def test_many_blocks_get_as_good_a_threshold_from_floats(loss, monkeypatch):
+    rng = seeded(0, 44)
+    matrix, labels = chain(600)
+    blocks = [slice(start, start + 4) for start in range(0, 600, 4)]
+    matrix.data = np.abs(matrix.data + rng.normal(0, 0.3, matrix.nnz)).round(2)
+    parts = [(matrix.tocsr()[own, own], labels[own]) for own in blocks]
+    examples = [Distances({"a": part}, own, missing=2, as_given=True) for part, own in parts]
+    result = et.tune(Linkage(["average:a"], cut="threshold", loss=loss), examples, n_jobs=1)
+    problem = record_of(result).get_resampler().problem
+    monkeypatch.setattr("exactune.clustering._objective._MOST_COMPLETED_EXACTLY", 0)
+    completed = problem.objective.completed(problem, {"average:a": 1, "threshold": 0})
+    assert problem.score(completed) == result.score > 0
+
+
 def chain(size, far=0.8):
     """Return connected points in twos, and their labels."""
     first = np.arange(size - 1)
