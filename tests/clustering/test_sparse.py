@@ -219,9 +219,12 @@ def test_many_blocks_get_as_good_a_threshold_from_floats(loss, monkeypatch):
     examples = [Distances({"a": part}, own, missing=2, as_given=True) for part, own in parts]
     result = et.tune(Linkage(["average:a"], cut="threshold", loss=loss), examples, n_jobs=1)
     problem = record_of(result).get_resampler().problem
-    monkeypatch.setattr("exactune.clustering._objective._MOST_COMPLETED_EXACTLY", 0)
+    monkeypatch.setattr("exactune.clustering._objective._MOST_RUN_EXACTLY", 0)
     completed = problem.objective.completed(problem, {"average:a": 1, "threshold": 0})
     assert problem.score(completed) == result.score > 0
+    settings = [completed | {"threshold": Fraction(n, 997)} for n in range(1, 2000, 97)]
+    exact = [float(problem.score(each)) for each in settings]
+    assert problem.objective.losses(problem, settings) == pytest.approx(exact)
 
 
 def chain(size, far=0.8):

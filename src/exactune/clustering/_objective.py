@@ -65,8 +65,8 @@ _MANY_MAPS, _MOST_TRIAL_GROWTH = 1_000, 4
 _PARTS_OVERCOUNT = 6
 # The share of the threshold's range by which a face is moved up, to see if that stays inside.
 _HAIR = Fraction(1, 2**64)
-# With more examples, a setting's best threshold is found in floats, which is ten times as quick.
-_MOST_COMPLETED_EXACTLY = 200
+# With more examples, thresholds are tried in floats where no proof rests on them, which is quicker.
+_MOST_RUN_EXACTLY = 200
 # One tree gives the loss at every threshold, so a sample has few weights and many thresholds.
 _SAMPLED_WEIGHTS = 128
 # If its plain runs would take more work than this, a picture is drawn from a few sampled settings.
@@ -216,6 +216,8 @@ class ClusteringObjective(MapObjective):
         # Multiples of a step often make heights tie, which floats would not notice.
         if problem.domain.steps:
             return super().losses(problem, settings)
+        if self._model.has_threshold and len(self.examples) > _MOST_RUN_EXACTLY:
+            return list(map(self.rough_runs(problem).loss, settings))
         examples = self.weighted(problem)
         costs = problem.runner.map(
             lambda each, check: [each.rough_cost(one, check) for one in settings],
@@ -238,7 +240,7 @@ class ClusteringObjective(MapObjective):
         """Return the setting with the best threshold for its weights."""
         if THRESHOLD not in problem.reduced.varying:
             return setting
-        if len(self._instances(problem)) > _MOST_COMPLETED_EXACTLY:
+        if len(self.examples) > _MOST_RUN_EXACTLY:
             return self.trials(problem, [setting])[0].setting
         return with_best_threshold(problem, self.weighted(problem), setting).setting
 
@@ -254,7 +256,7 @@ class ClusteringObjective(MapObjective):
 
         With very many examples, its trial alone would outlast a fold's share of the work.
         """
-        has_long_trial = self._avoids_whole_maps and self.size > _MANY_MAPS
+        has_long_trial = self._avoids_whole_maps and len(self.examples) > _MANY_MAPS
         return not (self._goes_by_parts or has_long_trial) and super().solves_folds(problem)
 
     def fold_work(self, work: float) -> float:

@@ -60,6 +60,9 @@ class RoughRuns:
         is_wide = np.append(heights[1:] > heights[:-1] * (1 + _NOISE), True)
         return heights[is_wide], self._problem.objective.reduce(totals[is_wide]).round(12)
 
+    def loss(self, setting: Setting) -> float:
+        return float(self._stretches(setting, as_float(setting[THRESHOLD]))[1][-1])
+
     def mean_threshold(self, setting: Setting, temperature: float) -> float:
         """Return the mean of the allowed thresholds, each as likely as exp(-loss / temperature)."""
         low, high = map(as_float, _allowed_range(self._problem.space, setting))
