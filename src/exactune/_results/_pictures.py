@@ -30,7 +30,7 @@ from exactune.geometry.internal import (
 )
 
 # The limits on the time and on the number of samples, for each view that is drawn from samples.
-_SAMPLING_SECONDS = 1
+_SAMPLING_SECONDS = 0.5
 _FEWEST_SAMPLES = 4
 _MOST_SAMPLES = 1024
 # The mean of more examples than this has steps too small to see, and each point costs more. So its
