@@ -14,6 +14,7 @@ import math
 from collections.abc import Callable, Mapping
 from fractions import Fraction
 from functools import cache, partial
+from itertools import takewhile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -87,6 +88,11 @@ def good_ranges(
         if any(contains(space, moved(space, setting, name, value)) for value in slight):
             paths = (partial(_round_value, start, end, step) for end in ends[name])
             low, high = (_last_good(path, partial(is_good_at, name), probes) for path in paths)
+            if step and high - low <= _MOST_PROBES * step:
+                # A short range has few multiples of the step, so try each and miss no dip.
+                own = partial(is_good_at, name)
+                low = min(takewhile(own, _multiples(start, low, -step)), default=start)
+                high = max(takewhile(own, _multiples(start, high, step)), default=start)
             found[name] = low, high
     return found
 
@@ -151,6 +157,10 @@ def _by_lines(
 
 def ranges_as_floats(ranges: Mapping[str, Range]) -> dict[str, tuple[float, float]]:
     return {name: (as_float(low), as_float(high)) for name, (low, high) in ranges.items()}
+
+
+def _multiples(start: Fraction, end: Fraction, step: Fraction) -> list[Fraction]:
+    return [start + count * step for count in range(1, (end - start) // step + 1)]
 
 
 def _last_good(
