@@ -34,7 +34,7 @@ endef
 # build/constraints.txt, ready to replace the pinned ones.
 newest:
 	$(call copy_to,build/newest)
-	$(MAKE) -C build/newest pytest CONSTRAINTS=
+	$(MAKE) -C build/newest docs pytest CONSTRAINTS=
 	build/newest/$(BIN)/pip list --format=freeze --exclude-editable --exclude pip \
 		--exclude setuptools > build/constraints.txt
 

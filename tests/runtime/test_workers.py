@@ -35,7 +35,9 @@ def tune(function):
 def solve():
     assert tune(lambda least, params: params["x"] > least).score == 1
 
-def stuck(*_):
+def stuck(*_, caller=os.getpid()):
+    if os.getpid() == caller:  # Plain runs are not sent to the workers.
+        return 0
     os.write(1, b"ready\\n")
     re.match("(a+)+b", "a" * 99)  # It never lets go of the interpreter's lock.
 """

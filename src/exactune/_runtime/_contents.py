@@ -202,6 +202,8 @@ def _class(kind: type) -> list[object]:
         for name, member in vars(kind).items()
         if (isinstance(member, types.FunctionType) or not name.startswith(("__", "_abc_")))
         and not hasattr(member, "__objclass__")
+        # From Python 3.14, annotations are a function that refers to the whole class.
+        and name != "__annotate_func__"
         and name not in getattr(kind, "_fields", ())
     )
     return [kind.__qualname__, kind.__bases__, *_flattened(members)]
@@ -272,7 +274,11 @@ _READERS: dict[type, Callable[[Any], Iterable[object]]] = {
     types.FunctionType: _function,
     types.CodeType: _code,
     types.MethodType: _fields("__func__", "__self__"),
-    types.BuiltinFunctionType: _fields("__module__", "__qualname__", "__self__"),
+    # Some compiled methods, such as a pattern's, have a type of their own.
+    **dict.fromkeys(
+        [types.BuiltinFunctionType, type(re.compile("").match)],
+        _fields("__module__", "__qualname__", "__self__"),
+    ),
     types.MethodDescriptorType: _fields("__objclass__", "__name__"),
     functools.partial: _fields("func", "args", "keywords"),
     property: _fields("fget", "fset"),

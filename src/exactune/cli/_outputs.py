@@ -9,6 +9,7 @@ import os
 import stat
 import tempfile
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from itertools import chain, combinations
 from pathlib import Path
 from typing import Any
@@ -91,10 +92,11 @@ def check_outputs(context: click.Context) -> None:
                 for source in (each for each in inputs if _are_one_file(path, each)):
                     raise InputError(f"it would overwrite the input {source}; choose another name")
             try:
+                with suppress(FileNotFoundError, NotADirectoryError):
+                    path.stat()  # A circle of links fails here, where `exists` would hide it.
                 option.type.check(path)
-            # Before Python 3.13, a circle of links raises RuntimeError.
-            except (OSError, RuntimeError) as error:
-                reason = getattr(error, "strerror", error)
+            except OSError as error:
+                reason = error.strerror
                 raise InputError(f"it cannot be written ({reason}); choose another name") from None
     for (place, path), (other_place, other) in combinations(outputs.items(), 2):
         if _needs_place_of(path, other) or _needs_place_of(other, path):
