@@ -60,6 +60,9 @@ MixedCuts::MixedCuts(Metric metric, const std::vector<Labelled>& rows,
   std::vector<std::size_t> order(rows.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::ranges::lexicographical_compare, scores_of);
+  rows_.reserve(rows.size());
+  starts_.reserve(rows.size() + 1);
+  forms_.reserve(scores.size());
   for (std::size_t place = 0; place < order.size(); ++place) {
     const auto own = scores_of(order[place]);
     if (place == 0 || !std::ranges::equal(own, scores_of(order[place - 1]))) {
@@ -235,6 +238,7 @@ void MixedCuts::Narrower::find_swaps(const State& outer, const CutLimits& limits
 Ratio MixedCuts::Narrower::merit_at_the_centre(const State& state, const Signs& signs) const {
   const auto [weights, denominator] = signs.at_the_centre();
   std::vector<std::pair<Integer, std::uint32_t>> values;
+  values.reserve(state.groups.size());
   for (const std::uint32_t group : state.groups) {
     Integer value;
     for (int model = 0; model < family_.models_; ++model) {
