@@ -364,7 +364,7 @@ class Objective(ABC):
         if reduced.has_a_polytope:
             targets = [mean_of(corners := vertices_of(reduced.polytope)), *corners]
         else:
-            targets = [reduced.off_centre(seed) for seed in range(2)]
+            targets = [reduced.off_centre(seed) for seed in range(1 if problem.runner.stop else 2)]
         targets = [target for target in targets if target != point]
         nudged = (
             [x + (to - x) * NUDGE for x, to in zip(point, target, strict=True)]

@@ -155,7 +155,11 @@ def sparse(form: Sequence[Fraction]) -> Sparse:
 
 
 def value(form: Sparse, point: Values) -> Fraction:
-    return sum((a * point[key] for key, a in form.items()), Fraction(0))
+    """Evaluate a form. One common denominator spares reducing a fraction for each term."""
+    pairs = [(a, point[key]) for key, a in form.items()]
+    terms = [(a.numerator * x.numerator, a.denominator * x.denominator) for a, x in pairs]
+    common = math.lcm(*(denominator for _, denominator in terms))
+    return Fraction(sum(top * (common // denominator) for top, denominator in terms), common)
 
 
 def ends(key: int, allowed: Range) -> list[Sparse]:
