@@ -111,34 +111,34 @@ void OpenRanks::Narrower::keep_contenders(const Block& block, const int* documen
   kept_.clear();
   pairs_.clear();
   floors_.clear();
+  if (std::ssize(new_pairs_) < block.size) new_pairs_.resize(block.size);
   const int places = collection_.depth() - block.rank;
   const bool ends_at_a_hit = collection_.counting == Counting::first_hit;
   const bool uses_ranges = std::min(places, block.size) > kFewPlaces && !ends_at_a_hit;
   for (const auto& [middle, form] : order_) {
     const int document = documents[form], own = std::ssize(kept_);
     const std::int64_t gain = collection_.gains[document];
-    const std::size_t first_pair = pairs_.size();
-    // Comparing documents of equal gain only helps to drop one, which the ranges do sooner.
-    const bool may_drop = (own >= places && !uses_ranges) || ends_at_a_hit;
+    int pair_count = 0;
     const auto [low, high] = uses_ranges ? signs.range(form) : std::pair(0.0, 0.0);
     int above = std::ranges::lower_bound(floors_, high, std::greater()) - floors_.begin();
     signs.work += (own - above) / 16 + 4 * uses_ranges;
     for (int i = above; i < own && above < places; ++i) {
       const bool matters = kept_[i].gain != gain;
-      if (!matters && !may_drop) continue;
+      // Comparing documents of equal gain only helps to drop one, which the ranges do sooner.
+      if (uses_ranges && !matters) continue;
       Side side = signs.compare(kept_[i].form, form);
       // Of two documents that tie everywhere, the earlier in the collection wins.
       if (side == Side::zero) side = kept_[i].document < document ? Side::positive : Side::negative;
       const bool is_below = side == Side::positive;
-      if (matters & !is_below) pairs_.push_back({i, own, side == Side::both});
+      // The pair is written even if it is not counted, as a branch here is too random to predict.
+      new_pairs_[pair_count] = {i, own, side == Side::both};
+      pair_count += matters & !is_below;
       above += is_below;
       // If only the first hit counts, one hit above a document is enough to drop it.
       if (ends_at_a_hit) above += places * (is_below & (kept_[i].gain > 0));
     }
-    if (above >= places) {
-      pairs_.resize(first_pair);
-      continue;
-    }
+    if (above >= places) continue;
+    for (int i = 0; i < pair_count; ++i) pairs_.push_back(new_pairs_[i]);
     kept_.push_back({form, document, gain, pairs_.size()});
     if (uses_ranges) floors_.push_back(own == 0 ? low : std::min(low, floors_.back()));
   }

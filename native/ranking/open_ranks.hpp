@@ -110,6 +110,8 @@ class OpenRanks {
     std::vector<Kept> kept_;
     // In the order of their later documents, and then of the earlier ones.
     std::vector<Pair> pairs_;
+    // Scratch for the pairs of one document, which may yet be dropped.
+    std::vector<Pair> new_pairs_;
     // For each of `kept_`, a score that it and all before it exceed all over the region.
     std::vector<double> floors_;
     // Where in `kept_` the new blocks end, from the last to the first.
