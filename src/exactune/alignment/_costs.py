@@ -8,7 +8,7 @@ so the scores of a matrix and of its terms, and the reward for a `match`, enter 
 from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
 from itertools import product
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 import numpy as np
 
@@ -178,7 +178,8 @@ class CostModel:
     def _substitution(self, i: int, j: int) -> Form:
         """Return the cost of aligning two letters, as a form in all parameters."""
         if self.matrix:
-            own = -self.matrix.scores[i][j], *[Fraction(0)] * len(self._tuned)
+            # Each form is hashed, and a whole 0 hashes far quicker than a fraction.
+            own = cast(Form, (-self.matrix.scores[i][j], *[0] * len(self._tuned)))
         else:
             own = self._form(self.kind(self.letters[i], self.letters[j]))
         return *own, *(-scores[i][j] for scores in self.terms.values())
