@@ -197,7 +197,10 @@ def test_a_function_that_does_not_repeat_itself_is_caught(monkeypatch):
     [
         lambda _, p: p["a"] + 1e17 > 1e17,
         lambda _, p: p["a"] > 1 and isinstance(p["a"], float),
-        lambda _, p: int(~(np.float64(1) > p["a"])),
+        pytest.param(
+            lambda _, p: int(~(np.float64(1) > p["a"])),
+            marks=pytest.mark.skipif(np.__version__ < "2", reason="NumPy 1 gives its own bool"),
+        ),
     ],
     ids=["rounding", "type", "tilde"],
 )

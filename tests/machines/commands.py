@@ -24,6 +24,7 @@ LINES = [
     "alignment simulated_proteins.sto --per-family 3 --save gaps.json --report gaps.html --json",
     "alignment --pair HEAGAWGHEE PAWHEAE",
     f"ranking {RUNS} --qrels simulated_qrels.txt --json",
+    "rescore simulated_nbest.csv --list utterance --errors errors --length ref_words --json",
     "tariff simulated_climbers.csv --values total --menu 2 --unit-cost 1.50 --json",
     "items simulated_drinks.csv --demand unit --weight segment_size --json",
     "items simulated_bids.csv --demand bundles --supply 1 --market day --json",

@@ -163,6 +163,10 @@ def test_a_call_inside_the_users_parallel_has_its_own_workers(backend):
     assert joblib.Parallel(2, backend=backend)(calls) == [True, True]
 
 
+def test_workers_start_when_standard_input_is_closed():
+    subprocess.run([sys.executable, "-c", PROGRAM + "os.close(0); solve()"], check=True)
+
+
 def test_a_stop_spares_the_users_workers():
     with joblib.Parallel(2) as parallel:
         theirs = list(map(psutil.Process, parallel(joblib.delayed(os.getpid)() for _ in range(4))))

@@ -7,6 +7,7 @@ no lock or queue. One more process, the *guard*, kills the workers if this one d
 """
 
 import atexit
+import fcntl
 import os
 import pickle
 import signal
@@ -91,11 +92,21 @@ def _pickled(value: object) -> bytes:
         ) from error
 
 
+def _pipe() -> list[int]:
+    """Return a pipe's ends, numbered above the standard streams, which a caller may have closed."""
+    ends = os.pipe()
+    try:
+        return [fcntl.fcntl(end, fcntl.F_DUPFD_CLOEXEC, 3) for end in ends]
+    finally:
+        for end in ends:
+            os.close(end)
+
+
 class Worker:
     """One worker process, which joins the process group `group` and may use `cores` cores."""
 
     def __init__(self, group: int, cores: int) -> None:
-        (its_requests, requests), (replies, its_replies) = os.pipe(), os.pipe()
+        (its_requests, requests), (replies, its_replies) = _pipe(), _pipe()
         self._requests, self._replies = open(requests, "wb"), open(replies, "rb")  # noqa: SIM115
         program = (
             f"import sys; sys.path[:] = sys.argv[1:]; from {serve.__module__} import serve; "
