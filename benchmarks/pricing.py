@@ -16,6 +16,8 @@ from exactune.pricing import ItemPrices, Tariff
 
 MILP_SECONDS = 30
 MILP_BUYERS = 1000
+# As a multiple of differential evolution's time: a tenth above the slowest row's 3.3.
+EVOLUTION_MUST = 3.6
 
 
 class Workload(NamedTuple):
@@ -104,7 +106,7 @@ def against_evolution() -> Table:
             partial(workload.tune, values), partial(_by_evolution, workload, values), 9, 1
         )
         times = f"{own:.2g} s", f"{other:.2g} s", f"{own / other:.1f}"
-        yield [workload.name, *times, verdict(own / other, np.inf, 1)]
+        yield [workload.name, *times, verdict(own / other, EVOLUTION_MUST, 1)]
 
 
 def against_rivals() -> Table:
