@@ -66,9 +66,10 @@ def softmax_fit(
     firsts = np.cumsum(sizes) - sizes
     rows = np.repeat(starts[lists] - firsts, sizes) + np.arange(sizes.sum())
     targets, totals = targets[rows] / scale, totals[lists] / scale
+    are_equally_long = sizes.min() == sizes.max()
 
     def by_list(values: Floats) -> Floats:
-        if sizes.min() == sizes.max():
+        if are_equally_long:
             # On short lists, such as a classifier's classes, a product is many times quicker.
             sums = values.reshape(-1, sizes[0]) @ np.ones(sizes[0])
             return sums.reshape(*values.shape[:-1], -1)
