@@ -14,7 +14,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from fractions import Fraction
-from itertools import count
+from itertools import count, starmap
 from numbers import Integral, Rational, Real
 from typing import NamedTuple, TypeAlias
 
@@ -109,6 +109,11 @@ def as_integer_rows(rows: Sequence[Sequence[Fraction | int]]) -> list[list[int]]
     entries = as_integers([entry for row in rows for entry in row])
     width = len(rows[0])
     return [entries[start : start + width] for start in range(0, len(entries), width)]
+
+
+def whole_dot(first: Iterable[int], second: Iterable[int]) -> int:
+    """Return the dot product of whole numbers, which may be too long for NumPy."""
+    return sum(starmap(operator.mul, zip(first, second, strict=True)))
 
 
 def weighted_sum(weights: Iterable[int], numbers: Iterable[Fraction | int]) -> Fraction | int:

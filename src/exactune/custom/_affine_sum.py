@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from itertools import islice
 
+from exactune._numbers import whole_dot
 from exactune._solve import Affine, ExampleMap, MapObjective, MapTotal, Problem, Solution
 from exactune.custom._maps import AffineMap, renumbered
 from exactune.geometry.internal import as_point, homogeneous, mean_of, short_decimals
@@ -40,7 +41,7 @@ class AffineSum:
         self._radix = 2 * largest * sum(weights) + 1
         packed, places = [], [self._radix**place for place in range(self._length)]
         for each, table in zip(maps, tables, strict=True):
-            numbers = {key: sum(map(int.__mul__, form, places)) for key, form in table.items()}
+            numbers = {key: whole_dot(form, places[: len(form)]) for key, form in table.items()}
             packed.append(ExampleMap(renumbered(each.cells, numbers, problem.reduced)))
         self.cells = objective.cells_of(problem, MapTotal(packed, weights))
 
@@ -109,4 +110,4 @@ def _forms_by_number(found: ExampleMap, factor: int) -> dict[int, list[int]]:
 
 def _cost(form: list[int], point: list[int]) -> Fraction:
     """Evaluate a form at a point whose first entry is the denominator of the others."""
-    return Fraction(sum(map(int.__mul__, form, point)), point[0])
+    return Fraction(whole_dot(form, point), point[0])

@@ -17,7 +17,7 @@ from typing import TypeAlias
 from exactune import _native
 from exactune._checks import never_stop
 from exactune._errors import InputError, LimitError, require_choice
-from exactune._numbers import Number, as_integers, exact
+from exactune._numbers import Number, as_integers, exact, whole_dot
 from exactune.geometry._cells import MAX_CELLS
 from exactune.geometry._reduced_space import Point, ReducedSpace, as_point, centre_of, homogeneous
 from exactune.geometry._space import Form, Space, require_space
@@ -134,7 +134,7 @@ class Region:
     @cached_property
     def signs(self) -> tuple[int, ...]:
         """The side of each row on which the cell lies: 1 or -1, or 0 if the row is 0 everywhere."""
-        values = (sum(map(int.__mul__, form, self._inside)) for form in self._owner._forms)
+        values = (whole_dot(form, self._inside) for form in self._owner._forms)
         return tuple((value > 0) - (value < 0) for value in values)
 
     @property

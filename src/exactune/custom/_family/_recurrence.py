@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from exactune._checks import Check
 from exactune._errors import InputError, located
-from exactune._numbers import Setting, as_integer_rows, weighted_sum
+from exactune._numbers import Setting, as_integer_rows, weighted_sum, whole_dot
 from exactune._solve import BASE_CASE
 from exactune.custom._family._base import CustomDefinition, CustomFamily
 from exactune.custom._family._linear_objective import solution_cells
@@ -164,7 +164,7 @@ def _solve(subproblems: Sequence[Sequence[_Term]], point: list[int]) -> list[_So
 
     def extended(term: _Term) -> _Solution:
         before = empty if term.source == BASE_CASE else solutions[term.source]
-        objective = before.objective + sum(map(int.__mul__, term.form, point))
+        objective = before.objective + whole_dot(term.form, point)
         form = list(map(int.__add__, before.form, term.form))
         return _Solution(objective, form, before.tie + term.tie, term.source)
 

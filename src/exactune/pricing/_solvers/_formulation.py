@@ -6,7 +6,7 @@ then its coefficients. As a constraint, it must be at least 0.
 """
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
@@ -15,7 +15,7 @@ from typing import Self
 
 from exactune import _native
 from exactune._errors import InputError, LimitError
-from exactune._numbers import Setting, as_integers, as_text, exact, power_of_ten
+from exactune._numbers import Setting, as_integers, as_text, exact, power_of_ten, whole_dot
 from exactune._solve import Domain, Effort, Problem, Request
 from exactune.geometry.internal import (
     Form,
@@ -244,7 +244,7 @@ class Coordinates:
     def setting(self, point: Sequence[int]) -> Setting:
         """Return the prices at a native point: a common denominator, and then the numerators."""
         unit = self.unit / point[0]
-        return {name: _dot(form, point) * unit for name, form in self._forms.items()}
+        return {name: whole_dot(form, point) * unit for name, form in self._forms.items()}
 
     def point(self, setting: Setting) -> list[Fraction]:
         """Return the coordinates of some prices, as fractions."""
@@ -308,7 +308,7 @@ class Coordinates:
         columns, rows = list(zip(*self._forms.values(), strict=True)), []
         for offset, *normal in (*limits, *forms):
             shift, *factors = as_integers([offset / self.unit, *normal])
-            row = [_dot(factors, column) for column in columns]
+            row = [whole_dot(factors, column) for column in columns]
             row[0] += shift
             # A form that is at least 0 all over the box cuts nothing, and is dropped.
             ends = zip(row[1:], low, high, strict=True)
@@ -347,8 +347,10 @@ def native_model(
     # `corner` has each coordinate's largest size, after a 1 for a form's constant.
     corner = [1, *(max(-a, b, 1) for a, b in zip(*box, strict=True))]
     most_units = list(map(max, zip(*options, strict=True)))
-    amounts = [_dot(map(abs, form), corner) + abs(c) for form, c in zip(prices, costs, strict=True)]
-    payment = _dot(most_units, amounts)
+    amounts = [
+        whole_dot(map(abs, form), corner) + abs(c) for form, c in zip(prices, costs, strict=True)
+    ]
+    payment = whole_dot(most_units, amounts)
     value = buyers.largest_size * buyers.unit / unit * catalogue.denominator
     # The units that are sold add up in 128 bits.
     counts = [*most_units, (max(most_units) * buyers.total_weight) >> 67, *chain(*ladders)]
@@ -369,7 +371,3 @@ def native_model(
         least_served=math.ceil(catalogue.min_share * buyers.total_weight),
         compares_all_pairs=catalogue.compares_all_pairs,
     )
-
-
-def _dot(first: Iterable[int], second: Iterable[int]) -> int:
-    return sum(a * b for a, b in zip(first, second, strict=True))
